@@ -1,0 +1,8 @@
+cores: all
+# Rules only hand their job to a warm worker, so they need no process of their own.
+force-use-threads: true
+scheduler: greedy
+# Settings, data and code are fingerprinted in the paths. Snakemake need only see what is missing.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+keep-going: true

@@ -1,0 +1,32 @@
+"""ensprune: make ensembles of classifiers smaller, and measure what that costs."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "1.0.0"
+
+# Loaded on first use, so that `ensprune --help` and Snakemake start without scikit-learn.
+_HOMES = {
+    "EarlyStoppingClassifier": "estimators.early_stopping",
+    "Problem": "core.problem",
+    "PrunedEnsembleClassifier": "estimators.pruned",
+    "Pruner": "pruners.base",
+    "Selection": "core.selection",
+    "adequate_size": "estimators.sizing",
+    "check_pruner": "pruners.checks",
+    "difficult_instances": "estimators.difficulty",
+    "prune": "estimators.pruning",
+    "shrink": "shrinking.api",
+}
+
+__all__ = sorted(_HOMES)  # noqa: PLE0605
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,152 @@
+"""The files between steps: versioned `.npz` archives, written atomically, that name their maker."""
+
+import io
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from workflow_lib.core.errors import UserError
+
+FORMAT_VERSION = 1
+HEADER = "header.json"
+
+
+class BadArtifactError(UserError):
+    """A file in `results/` is damaged, or was not made by the job whose name it bears."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} {reason}, so it was not used.")
+        self.path = path
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        os.replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _identity(path: Path) -> str:
+    """Data set, rule, fingerprint and block: the part of the path that says what the file is."""
+    return "/".join(path.parts[-4:])
+
+
+class ArtifactWriter:
+    """Adds records to an open archive. See `write_artifact`."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self.records: dict[str, Any] = {}
+
+    def put(self, name: str | int, record: Mapping[str, Any]) -> None:
+        """Store a record of JSON values, arrays, bytes and mappings of those."""
+        self.records[str(name)] = self._encode(record)
+
+    def _encode(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {"map": {str(key): self._encode(item) for key, item in value.items()}}
+        if isinstance(value, bytes):
+            return {"bytes": self._write(np.frombuffer(value, dtype=np.uint8))}
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return {"array": self._write(_narrowed(value)), "dtype": value.dtype.str}
+        return {"json": value}
+
+    def _write(self, array: np.ndarray) -> str:
+        name = f"{len(self._archive.filelist)}.npy"
+        with self._archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as entry:
+            np.save(entry, array, allow_pickle=False)
+        return name
+
+
+def _narrowed(array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind == "i" and array.size and array.min() >= 0:
+        return array.astype(np.min_scalar_type(array.max()))
+    return array
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)
+
+
+@contextmanager
+def write_artifact(path: Path) -> Iterator[ArtifactWriter]:
+    """Write an artifact record by record. It appears whole, or not at all."""
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        writer = ArtifactWriter(archive)
+        yield writer
+        header = {"format": FORMAT_VERSION, "identity": _identity(path), "records": writer.records}
+        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, default=_plain))
+
+
+class Artifact:
+    """An artifact opened for reading. The archive's checksums guard every part that is read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._reading():
+            self._archive = zipfile.ZipFile(path)
+            header = json.loads(self._archive.read(HEADER))
+            version, identity = header["format"], header["identity"]
+            self._records: dict[str, Any] = header["records"]
+        if version != FORMAT_VERSION:
+            raise BadArtifactError(path, f"has format {version}, not {FORMAT_VERSION}")
+        if identity != _identity(path):
+            raise BadArtifactError(path, f"was made as {identity}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._archive.close()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._records)
+
+    def get(self, name: str | int, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
+        """One record, less the fields that the caller has no use for."""
+        fields = self._records[str(name)]["map"]
+        return {key: self._decode(item) for key, item in fields.items() if key not in without}
+
+    def _decode(self, stored: dict[str, Any]) -> Any:
+        if "map" in stored:
+            return {key: self._decode(item) for key, item in stored["map"].items()}
+        if "json" in stored:
+            return stored["json"]
+        with self._reading():
+            content = self._archive.read(stored.get("array") or stored["bytes"])
+            array = np.load(io.BytesIO(content), allow_pickle=False)
+        return array.tobytes() if "bytes" in stored else array.astype(stored["dtype"], copy=False)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (MemoryError, FileNotFoundError, PermissionError):
+            raise
+        except Exception as error:  # A damaged archive can fail in nearly any way.
+            raise BadArtifactError(self.path, "is damaged or is not an ensprune result") from error
+
+
+def save_record(path: Path, record: Mapping[str, Any]) -> None:
+    """Write an artifact of one record."""
+    with write_artifact(path) as artifact:
+        artifact.put("record", record)
+
+
+def load_record(path: Path, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Read an artifact of one record."""
+    with Artifact(path) as artifact:
+        return artifact.get("record", without=without)

@@ -1,0 +1,39 @@
+"""The command line. A command's module loads only when it runs, so `--help` is instant."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from workflow_lib import __version__
+from workflow_lib.core.errors import UserError
+
+# Each is a module beside this one, with `main(arguments: list[str]) -> int`.
+COMMANDS = {
+    "run": "run a study in this folder; takes Snakemake's options",
+    "init": "write a starter config and an example method",
+    "inspect": "say how a data file is read",
+    "shrink": "make a fitted forest smaller",
+    "methods": "list the pruning methods",
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    listing = "\n".join(f"  {name:<9} {summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="ensprune",
+        usage="ensprune COMMAND [options]",
+        description="Make ensembles of classifiers smaller, and measure what that costs.",
+        epilog=f"commands:\n{listing}\n\nSee `ensprune COMMAND --help` for each.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"ensprune {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    command = parser.parse_args(arguments[:1] or ["--help"]).command
+    try:
+        return int(import_module(f"workflow_lib.cli.{command}").main(arguments[1:]))
+    except (UserError, OSError) as error:
+        print(f"ensprune: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Types and small services that every other layer uses."""

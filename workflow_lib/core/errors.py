@@ -1,0 +1,22 @@
+"""Errors whose message is meant for the user, and is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """A mistake in a config, a file or an argument. The message names the cause and the fix."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and offer the nearest valid name."""
+    choices = sorted(valid)
+    message = f"unknown {kind} {name!r}."
+    if not choices:
+        return f"{message} There are none to choose from."
+    by_folded = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(name).lower(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"{message} Did you mean {by_folded[nearest[0]]!r}?"
+    shown = ", ".join(choices[:60]) + (", ..." if len(choices) > 60 else "")
+    return f"{message} Choose from: {shown}."

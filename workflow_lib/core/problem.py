@@ -1,0 +1,54 @@
+"""What a pruner may see. Test rows are never part of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workflow_lib.core.votes import Votes
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of a pool of decision trees, numbered consecutively across the pool.
+
+    Node numbers are rows of the votes' `Probabilities.table`, which then holds the class shares
+    of every node, and `Probabilities.index` holds the leaf that each row reaches.
+
+    Attributes
+    ----------
+    roots : (members,) int32
+    left, right : (nodes,) int32
+        Children, or -1 at a leaf.
+    feature : (nodes,) int32
+        The split's column in the original data, or -1 at a leaf.
+    n_features : int
+    """
+
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    n_features: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One pool to prune.
+
+    Attributes
+    ----------
+    validation : Votes
+        Always there. It has probabilities if the pruner asks for them and the members give them.
+    train : Votes or None
+        There if the pruner asks for "train" or "trees" and training rows were supplied.
+    trees : Trees or None
+        There if the pruner asks for "trees" and every member is a scikit-learn tree.
+    """
+
+    validation: Votes
+    train: Votes | None = None
+    trees: Trees | None = None
+
+    @property
+    def n_members(self) -> int:
+        return self.validation.n_members

@@ -1,0 +1,43 @@
+"""A data set as the workflow holds it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Numbers only: categories and labels are codes in sorted order, and missing cells are NaN.
+
+    Attributes
+    ----------
+    X : (rows, features) float64
+    y : (rows,) int16
+    categorical : (features,) bool
+    groups : (rows,) int or None
+        Rows of one group stay in one part of a split.
+    notes : list of str
+        Whatever was dropped, retyped or assumed while reading.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    classes: list[str]
+    columns: list[str]
+    categorical: np.ndarray
+    groups: np.ndarray | None = None
+    credit: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        """One row of the report's table of data sets."""
+        return {
+            "rows": len(self.y),
+            "features": len(self.columns),
+            "categorical": int(self.categorical.sum()),
+            "classes": len(self.classes),
+            "missing cells": int(np.isnan(self.X).sum()),
+            "notes": " ".join(self.notes),
+            "credit": self.credit,
+        }

@@ -1,0 +1,1 @@
+"""The scikit-learn side of the public API."""

@@ -1,0 +1,1 @@
+"""Margins, diversity and feature contributions."""

@@ -1,0 +1,69 @@
+"""The stages of the pruning study, from the pools to `scores`."""
+
+from workflow_lib.config.schema import RETRAINED, Config
+from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.plan.comparison import add_comparison
+from workflow_lib.plan.graph import Plan, Stage, Upstream
+from workflow_lib.plan.methods import PlannedMethod, planned_methods
+from workflow_lib.plan.pools import PoolStages, add_pool, data_stages
+from workflow_lib.pools.spec import PoolSpec
+
+
+def add_stages(plan: Plan) -> list[Stage]:
+    """Add the study for the pool and each extra pool, and return its sections of the report."""
+    pools = [(None, plan.config.pool), *sorted(plan.config.extra_pools.items())]
+    reference = reference_method(plan.config)
+    return [add_comparison(plan, add_scores(plan, pool), reference, name) for name, pool in pools]
+
+
+def reference_method(config: Config) -> str:
+    """The method that the others are tested against: as set, or DEP, or the first by name."""
+    pruners = sorted(set(config.methods) - {RETRAINED}, key=lambda n: (n != "dep", n == "all", n))
+    chosen = config.statistics.reference
+    if chosen is not None and chosen not in pruners:
+        raise UserError(f"statistics.reference: {unknown_name('method', chosen, pruners)}")
+    return chosen or (pruners[0] if pruners else RETRAINED)
+
+
+def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
+    """Prune and evaluate every method on every data set, and gather the scores."""
+    methods = planned_methods(plan.config)
+    sized_like = "dep" if "dep" in methods else reference_method(plan.config)
+    evaluated = []
+    for dataset in data_stages(plan):
+        stages = add_pool(plan, dataset, pool, plan.config.shares)
+        for name, method in methods.items():
+            selection = add_selection(plan, stages, method)
+            inputs: dict[str, Upstream] = {
+                "selection": selection,
+                "validation": stages.votes.part("validation"),
+                "test": stages.votes.part("test"),
+            }
+            evaluated.append(_add_after(plan, selection, "evaluate", name, inputs))
+            if name == sized_like:
+                inputs = {"selection": selection, "data": stages.data, "pool": stages.train}
+                evaluated.append(_add_after(plan, selection, "retrain", RETRAINED, inputs))
+    return plan.add("scores", pool.kind, {}, {"scores": evaluated})
+
+
+def add_selection(plan: Plan, stages: PoolStages, method: PlannedMethod) -> Stage:
+    """The prune stage. No test file is among its inputs."""
+    parts = ["validation", "train"] if "train" in method.wanted else ["validation"]
+    return plan.add(
+        "prune",
+        method.settings["method"],
+        {**method.settings, "seed": plan.config.seed},
+        {part: stages.votes.part(part) for part in parts},
+        dataset=stages.votes.dataset,
+        blocks=stages.votes.blocks,
+        depends_on=method.digests,
+    )
+
+
+def _add_after(
+    plan: Plan, selection: Stage, rule: str, method: str, inputs: dict[str, Upstream]
+) -> Stage:
+    settings = {"method": method, "seed": plan.config.seed}
+    return plan.add(
+        rule, method, settings, inputs, dataset=selection.dataset, blocks=selection.blocks
+    )

@@ -1,0 +1,1 @@
+"""Pools of classifiers: training, adapters for fitted ensembles, and votes."""

@@ -1,0 +1,58 @@
+"""The `pool:` of a config."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from workflow_lib.core.errors import unknown_name
+from workflow_lib.core.settings import Settings
+
+KINDS = (
+    "random_trees",
+    "random_forest",
+    "bagging",
+    "extra_trees",
+    "subbagging",
+    "random_subspaces",
+    "class_switching",
+    "classifiers",
+)
+
+
+class MemberSpec(Settings):
+    """A scikit-learn classifier, as "package.module:Class" or "file.py:Class"."""
+
+    use: str
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+class PoolSpec(Settings):
+    """How the members are made.
+
+    Attributes
+    ----------
+    share : float or None
+        subbagging: of the rows; random_subspaces: of the columns; class_switching: of the labels.
+    members : list
+        For the kind "classifiers": taken in turn, each fitted on a bootstrap sample.
+    """
+
+    kind: str = "random_trees"
+    size: Annotated[int, Field(ge=1)] = 100
+    share: Annotated[float, Field(gt=0, le=1)] | None = None
+    members: list[MemberSpec] = Field(default_factory=list)
+
+    @field_validator("kind")
+    @classmethod
+    def _known_kind(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(unknown_name("pool kind", kind, KINDS))
+        return kind
+
+    @model_validator(mode="after")
+    def _fits_the_kind(self) -> Self:
+        if bool(self.members) != (self.kind == "classifiers"):
+            raise ValueError("the kind 'classifiers' and the key members go together.")
+        if self.share and self.kind not in ("subbagging", "random_subspaces", "class_switching"):
+            raise ValueError(f"share has no meaning for the kind {self.kind!r}.")
+        return self

@@ -1,0 +1,141 @@
+"""Growing pools. Members come one at a time, so a large pool never has to be held whole."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
+
+from workflow_lib.core.plugins import load_reference
+from workflow_lib.core.seeds import draw_seed
+from workflow_lib.pools.members import Member, Pool
+from workflow_lib.pools.spec import MemberSpec, PoolSpec
+
+Grown = tuple[Member, np.ndarray]
+"""A member, and which training rows it never saw: (rows,) bool."""
+
+
+@dataclass(frozen=True)
+class Grower:
+    """The training rows and the random stream of one pool."""
+
+    spec: PoolSpec
+    X: np.ndarray
+    y: np.ndarray
+    rng: np.random.Generator
+
+    def tree(
+        self,
+        repeats: np.ndarray | None = None,
+        columns: np.ndarray | None = None,
+        y: np.ndarray | None = None,
+        **params: Any,
+    ) -> Grown:
+        """Fit a tree that counts each row `repeats` times, as scikit-learn's forests do."""
+        X = self.X if columns is None else np.asfortranarray(self.X[:, columns])
+        tree = DecisionTreeClassifier(random_state=draw_seed(self.rng), **params)
+        with config_context(skip_parameter_validation=True):
+            # The input check is also where a tree learns which columns have missing values.
+            has_missing = bool(np.isnan(X).any())
+            tree.fit(X, self.y if y is None else y, sample_weight=repeats, check_input=has_missing)
+        unseen = np.zeros(len(X), dtype=bool) if repeats is None else repeats == 0
+        return Member(tree, tree.classes_, columns), unseen
+
+    def bootstrap(self) -> np.ndarray:
+        """How often each row is drawn, with replacement."""
+        return np.bincount(self.rng.integers(len(self.y), size=len(self.y)), minlength=len(self.y))
+
+    def subsample(self, share: float) -> np.ndarray:
+        """1 for the rows of a stratified sample without replacement, else 0."""
+        class_sizes = np.bincount(self.y)
+        exact = class_sizes * max(1, int(share * len(self.y))) / len(self.y)
+        quota = np.floor(exact).astype(int)
+        by_remainder = np.lexsort((self.rng.random(len(quota)), quota - exact))
+        quota[by_remainder[: round(exact.sum()) - quota.sum()]] += 1
+        shuffled = self.rng.permutation(len(self.y))
+        by_class = shuffled[np.argsort(self.y[shuffled], kind="stable")]
+        place = np.arange(len(self.y)) - np.repeat(class_sizes.cumsum() - class_sizes, class_sizes)
+        return np.bincount(by_class[place < np.repeat(quota, class_sizes)], minlength=len(self.y))
+
+    def one_of(self, *options: Any) -> Any:
+        return options[self.rng.integers(len(options))]
+
+
+def _random_tree(grower: Grower) -> Grown:
+    """Section 6.1 of the DEP paper. Its tables reproduce only with stratified subsamples."""
+    return grower.tree(
+        grower.subsample(grower.one_of(1.0, 0.8, 0.6, 0.4)),
+        max_features=grower.one_of(None, "sqrt", 1),
+        min_samples_leaf=grower.one_of(1, 5, 20, 50),
+        splitter=grower.one_of("best", "random"),
+    )
+
+
+def _subspace_tree(grower: Grower) -> Grown:
+    """Ho (1998): all rows, and by default half of the columns."""
+    n_features = grower.X.shape[1]
+    kept = max(1, round((grower.spec.share or 0.5) * n_features))
+    return grower.tree(columns=np.sort(grower.rng.permutation(n_features)[:kept]))
+
+
+def _switched_tree(grower: Grower) -> Grown:
+    """Martínez-Muñoz and Suárez (2005): some labels become another class at random.
+
+    The default share is 3/5 of (K - 1) / K, at which the labels would say nothing.
+    """
+    classes, positions = np.unique(grower.y, return_inverse=True)
+    n_classes = len(classes)
+    share = grower.spec.share or 0.6 * (n_classes - 1) / n_classes
+    switched = grower.rng.permutation(len(positions))[: round(share * len(positions))]
+    positions[switched] += grower.rng.integers(1, max(n_classes, 2), size=len(switched))
+    return grower.tree(y=classes[positions % n_classes])
+
+
+RECIPES: dict[str, Callable[[Grower], Grown]] = {
+    "random_trees": _random_tree,
+    "random_forest": lambda grower: grower.tree(grower.bootstrap(), max_features="sqrt"),
+    "bagging": lambda grower: grower.tree(grower.bootstrap()),
+    "extra_trees": lambda grower: grower.tree(max_features="sqrt", splitter="random"),
+    "subbagging": lambda grower: grower.tree(grower.subsample(grower.spec.share or 0.5)),
+    "random_subspaces": _subspace_tree,
+    "class_switching": _switched_tree,
+}
+
+
+def _classifier(grower: Grower, spec: MemberSpec) -> Grown:
+    model = load_reference(spec.use)(**spec.params)
+    unseeded = [key for key, value in model.get_params().items() if value is None]
+    model.set_params(**{k: draw_seed(grower.rng) for k in unseeded if k.endswith("random_state")})
+    if not get_tags(model).input_tags.allow_nan:
+        model = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), model)
+    # Drawn within each class, because many classifiers cannot be fitted on one class.
+    by_class = [np.flatnonzero(grower.y == code) for code in np.unique(grower.y)]
+    rows = np.concatenate([grower.rng.choice(own, len(own)) for own in by_class])
+    model.fit(grower.X[rows], grower.y[rows])
+    return Member(model, model.classes_), np.bincount(rows, minlength=len(grower.y)) == 0
+
+
+def grow_members(
+    spec: PoolSpec, X: np.ndarray, y: np.ndarray, rng: np.random.Generator
+) -> Iterator[Grown]:
+    """Yield members without end. `X` is (rows, features) and `y` holds class codes."""
+    grower = Grower(spec, np.asfortranarray(X, dtype=np.float32), y.astype(np.intp), rng)
+    for position in count():
+        if spec.members:
+            yield _classifier(grower, spec.members[position % len(spec.members)])
+        else:
+            yield RECIPES[spec.kind](grower)
+
+
+def train_pool(
+    spec: PoolSpec, X: np.ndarray, y: np.ndarray, n_classes: int, rng: np.random.Generator
+) -> tuple[Pool, np.ndarray]:
+    """The first `spec.size` members, and their out-of-bag flags of shape (members, rows)."""
+    members, unseen = zip(*islice(grow_members(spec, X, y, rng), spec.size), strict=True)
+    return Pool(members, np.arange(n_classes), X.shape[1]), np.array(unseen)

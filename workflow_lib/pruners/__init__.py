@@ -1,0 +1,1 @@
+"""The pruning methods and their common interface."""

@@ -1,0 +1,1 @@
+"""What people read: sections, tables and the page."""

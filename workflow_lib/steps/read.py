@@ -1,0 +1,12 @@
+"""Rule read: a data file becomes a checked table of numbers."""
+
+from workflow_lib.artifacts import save_record
+from workflow_lib.core.job import Job
+from workflow_lib.data.loading import load_dataset
+from workflow_lib.data.sources import Source
+
+
+def run(job: Job) -> None:
+    dataset = load_dataset(Source(job.settings["path"], job.settings["recipe"]))
+    summary = {"data set": job.dataset, **dataset.summary()}
+    save_record(job.output, {**vars(dataset), "summary": summary})
