@@ -1,0 +1,53 @@
+"""Numbers and lists as the report's sentences and cells give them."""
+
+import math
+from collections.abc import Iterable
+
+from workflow_lib.stats.ranks import Ranking
+
+
+def listed(names: Iterable[str], most: int | None = None) -> str:
+    """Names as "a, b and c". Past `most` of them, the rest are counted."""
+    shown = list(names)
+    if most is not None and len(shown) > most + 1:
+        shown = [*shown[:most], f"{len(shown) - most} others"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def fixed(value: float | None, digits: int, sign: str = "") -> str:
+    """A number with this many decimals, or a blank. `sign` is "+" to show either sign."""
+    return "" if value is None or math.isnan(value) else f"{value:{sign}z.{digits}f}"
+
+
+def p_value(p: float) -> str:
+    if math.isnan(p):
+        return ""
+    return "< 0.0001" if p < 1e-4 else f"{p:.4f}" if p < 0.01 else f"{p:.3f}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {'' if p < 1e-4 else '= '}{p_value(p)}"
+
+
+def friedman_sentence(ranking: Ranking) -> str:
+    """What the tests on ranks say, or why there are none."""
+    test = ranking.friedman
+    size = f"{counted(len(ranking.ranks), 'method')} on {counted(ranking.n_datasets, 'data set')}"
+    if test is None:
+        return (
+            "Too few for the Friedman and Nemenyi tests, which need three methods and two data "
+            f"sets: there {'is' if len(ranking.ranks) == 1 else 'are'} {size}."
+        )
+    f = "infinite, as all data sets agree" if math.isinf(test.f) else f"= {test.f:.2f}"
+    found = (
+        "the ranks differ" if test.f_p < ranking.level else "there is no difference in the ranks"
+    )
+    return (
+        f"{size}: Friedman χ² = {test.chi_square:.2f} ({p_equals(test.chi_square_p)}), "
+        f"Iman–Davenport F {f} ({p_equals(test.f_p)}), so at level {ranking.level:g} {found}. "
+        f"Nemenyi's critical difference is {ranking.critical_difference:.3f}."
+    )

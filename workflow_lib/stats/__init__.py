@@ -1,0 +1,1 @@
+"""Statistics on tables of scores. Nothing here draws or words a result."""
