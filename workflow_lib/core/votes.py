@@ -7,6 +7,9 @@ import numpy as np
 
 CLASS_CODE = np.int16
 
+ROW_COST = 720_720
+"""A wrong row's cost inside a search. Ties of up to 16 classes divide it, so sums are exact."""
+
 
 @dataclass(frozen=True)
 class Probabilities:
@@ -78,6 +81,14 @@ class Votes:
     def correct(self) -> np.ndarray:
         """(members, rows) bool: the member is right on the row."""
         return self.predictions == self.y
+
+    @cached_property
+    def by_row(self) -> np.ndarray:
+        """`predictions` as (rows, members), for loops that visit few rows."""
+        by_row = np.empty(self.predictions.shape[::-1], dtype=CLASS_CODE)
+        for start in range(0, self.n_rows, 2048):  # In blocks that fit the cache.
+            by_row[start : start + 2048] = self.predictions[:, start : start + 2048].T
+        return by_row
 
     @cached_property
     def errors(self) -> np.ndarray:

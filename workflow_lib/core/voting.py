@@ -21,6 +21,12 @@ def class_counts(predictions: np.ndarray, n_classes: int) -> np.ndarray:
     return counts.reshape(n_rows, n_classes)
 
 
+def two_largest(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's largest and second largest count, from (rows, classes)."""
+    ordered = np.sort(counts, axis=1)
+    return ordered[:, -1], ordered[:, -2] if counts.shape[1] > 1 else 0 * ordered[:, -1]
+
+
 def leaders(shares: np.ndarray) -> np.ndarray:
     """The first class with the largest share in each row of (rows, classes)."""
     return np.argmax(shares >= shares.max(axis=1, keepdims=True) - TIE_TOLERANCE, axis=1)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -10,13 +11,16 @@ from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.plugins import load_reference
 from workflow_lib.core.settings import explain
 from workflow_lib.pruners.base import Pruner
+from workflow_lib.pruners.ordering import ByCriterion, Ordering
 
 
 def build_pruner(method: str | Callable[..., Any], params: Mapping[str, Any]) -> Pruner:
-    """Construct a `Pruner` subclass, given itself or as "module:Name"."""
+    """Build from a `Pruner` subclass or a greedy criterion, given itself or as "module:Name"."""
     target = load_reference(method) if isinstance(method, str) else method
+    if callable(target) and not inspect.isclass(target):
+        return _from_criterion(target, params)
     if not (inspect.isclass(target) and issubclass(target, Pruner)):
-        raise UserError(f"{method} is not a subclass of workflow_lib.Pruner.")
+        raise UserError(f"{method} is neither a subclass of workflow_lib.Pruner nor a function.")
     if inspect.isabstract(target):
         raise UserError(f"{method} must define select(self, problem, rng).")
     checked = checked_parameters(target, params)
@@ -24,6 +28,17 @@ def build_pruner(method: str | Callable[..., Any], params: Mapping[str, Any]) ->
         return target(**checked)
     except (TypeError, ValueError) as error:
         raise UserError(f"{target.__name__} refuses its parameters: {error}") from error
+
+
+def _from_criterion(criterion: Callable[..., Any], params: Mapping[str, Any]) -> Pruner:
+    """`size` goes to the ordering, and the other parameters to the function."""
+    size = checked_parameters(Ordering, {"size": params.get("size")})
+    own = checked_parameters(criterion, {key: params[key] for key in params if key != "size"})
+    try:
+        inspect.signature(criterion).bind("state", **own)
+    except TypeError as error:
+        raise UserError(f"a criterion is called as f(state, **params): {error}.") from None
+    return ByCriterion(criterion=partial(criterion, **own), **size)
 
 
 def checked_parameters(target: Callable[..., Any], params: Mapping[str, Any]) -> dict[str, Any]:

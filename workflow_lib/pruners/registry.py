@@ -5,11 +5,33 @@ from workflow_lib.core.plugins import is_reference
 
 BUILT_IN = {
     "all": "baselines:All",
+    "all_averaged": "baselines:AllAveraged",
+    "random": "baselines:RandomMembers",
+    "most_accurate": "baselines:MostAccurate",
     "dep": "dep:DEP",
     "dep_rho": "dep:DEPRho",
     "dep_random": "dep:DEPRandom",
     "dep_margin": "dep:DEPMargin",
     "dep_div": "dep:DEPDiversity",
+    "ea": "ea:EA",
+    "pep": "pep:PEP",
+    "mdep": "mdep:MDEP",
+    "kappa": "kappa:Kappa",
+    "cp": "complementarity:Complementarity",
+    "drep": "drep:DREP",
+    "md": "margin_distance:MarginDistance",
+    "reduce_error": "reduce_error:ReduceError",
+    "backfitting": "reduce_error:Backfitting",
+    "orientation": "orientation:Orientation",
+    "epic": "epic:IndividualContribution",
+    "uwa": "uwa:UncertaintyWeightedAccuracy",
+    "margin_ordering": "margin_ordering:MarginOrdering",
+    "comep": "comep:COMEP",
+    "tree_matching": "tree_matching:TreeMatching",
+    "caruana": "caruana:Caruana",
+    "qp": "quadratic:QuadraticProgramme",
+    "giacinto": "giacinto:DoubleFaultClusters",
+    "lazarevic": "lazarevic:PredictionClusters",
 }
 
 

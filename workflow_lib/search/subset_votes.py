@@ -3,11 +3,8 @@
 import numpy as np
 
 from workflow_lib.core.compiled import kernel, popcount
-from workflow_lib.core.votes import Votes
+from workflow_lib.core.votes import ROW_COST, Votes
 from workflow_lib.search.bits import sizes, unpack
-
-ROW_COST = 720_720
-"""A wrong row's cost. Ties of up to 16 classes divide it, so equal errors compare as equal."""
 
 NO_MARGIN = 1e5
 """The margin ratio of a subset whose mean margin is not positive (Wu et al., 2022)."""
