@@ -1,59 +1,98 @@
 """`prune`: from a fitted ensemble and validation rows to a smaller classifier."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
+from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.seeds import as_rng
-from workflow_lib.core.selection import Selection
-from workflow_lib.pools.adapters import as_pool, checked_rows, class_codes
+from workflow_lib.core.selection import VotingRule
+from workflow_lib.estimators.kept import PrunedEnsemble
+from workflow_lib.pools.adapters import as_pool, labelled_rows
 from workflow_lib.pools.collect import build_problem
-from workflow_lib.pools.members import Pool
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
-from workflow_lib.pruners.building import build_pruner
-from workflow_lib.pruners.registry import method_reference
-
-
-class PrunedEnsemble:
-    """The kept members, voting by the selection's rule."""
-
-    def __init__(self, pool: Pool, selection: Selection) -> None:
-        self.pool_ = replace(pool, members=tuple(pool.members[i] for i in selection.indices))
-        self.selected_ = selection.indices
-        self.weights_ = np.ones(selection.size) if selection.weights is None else selection.weights
-        self.voting_ = selection.voting
-        self.diagnostics_ = selection.diagnostics
-        self.classes_ = pool.classes
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        rows = checked_rows(self.pool_, X)
-        totals = np.zeros((len(rows), len(self.classes_)))
-        for member, weight in zip(self.pool_.members, self.weights_, strict=True):
-            if self.voting_ == "average":
-                totals += weight * member.predict_proba(rows, len(self.classes_))
-            else:
-                totals[np.arange(len(rows)), member.predict(rows)] += weight
-        return totals / self.weights_.sum()
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+from workflow_lib.pruners.given import Method, as_pruner, takes_parameter
 
 
 def prune(
     ensemble: Any,
     X: Any,
     y: Any,
-    method: str | Pruner = "auto",
+    method: Method = "auto",
     *,
     train: tuple[Any, Any] | None = None,
-    random_state: int | np.random.Generator | None = None,
+    voting: VotingRule | None = None,
+    random_state: int | np.random.Generator | np.random.RandomState | None = None,
     **params: Any,
 ) -> PrunedEnsemble:
-    """Keep the members of a fitted ensemble that do best on the validation rows `X`, `y`."""
-    pruner = build_pruner(method_reference(method), params) if isinstance(method, str) else method
-    pool = as_pool(ensemble)
-    validation = checked_rows(pool, X), class_codes(pool, y)
-    training = train and (checked_rows(pool, train[0]), class_codes(pool, train[1]))
-    problem = build_problem(pool, validation, training, wanted_inputs(pruner))
-    return PrunedEnsemble(pool, run_pruner(pruner, problem, as_rng(random_state)))
+    """Keep the members of a fitted ensemble that do best together. The ensemble is not changed.
+
+    Parameters
+    ----------
+    ensemble
+        A fitted random forest, extra trees, bagging or voting classifier, a pipeline that ends
+        in one, or a list of fitted classifiers.
+    X, y
+        Validation rows and their labels, which the members were not fitted on.
+    method : str, Pruner, Pruner subclass or function
+        A name from `ensprune methods`, "file.py:Name", or a method or greedy criterion itself.
+    train : (X_train, y_train) or None
+        The rows that the members were fitted on. Some methods, such as "dep", need them.
+    voting : "majority", "average" or None
+        Count the members' votes, or average their probabilities. None takes the method's own
+        rule. A method that knows only the other rule selects by its own, with a warning.
+    **params
+        The method's parameters, such as `size`.
+
+    Returns
+    -------
+    PrunedEnsemble
+        A fitted classifier that holds only the kept members, whose positions are `selected_`.
+    """
+    pruner = voting_pruner(method, params, voting)
+    return prune_with(pruner, ensemble, (X, y), train, voting, as_rng(random_state))
+
+
+def voting_pruner(method: Method, params: Mapping[str, Any], voting: str | None) -> Pruner:
+    """Build the method, and have it select by the rule `voting` if it has that parameter."""
+    if voting is not None and voting not in get_args(VotingRule):
+        raise UserError(unknown_name("voting rule", voting, get_args(VotingRule)))
+    if voting is not None and takes_parameter(method, "voting"):
+        params = {**params, "voting": voting}
+    return as_pruner(method, params)
+
+
+def prune_with(
+    pruner: Pruner,
+    ensemble: Any,
+    validation: tuple[Any, Any],
+    train: tuple[Any, Any] | None,
+    voting: VotingRule | None,
+    rng: np.random.Generator,
+) -> PrunedEnsemble:
+    """`prune`, for a method that is already built."""
+    if train is not None and not (isinstance(train, tuple | list) and len(train) == 2):
+        raise UserError("train must be the pair (X_train, y_train).")
+    pool, wanted = as_pool(ensemble), wanted_inputs(pruner)
+    if voting == "average":
+        for position, member in enumerate(pool.members):
+            if not member.has_probabilities:
+                raise UserError(
+                    f"voting='average' needs probabilities, but member {position} "
+                    f"({type(member.estimator).__name__}) has no predict_proba."
+                )
+    held_out = labelled_rows(pool, *validation)
+    seen = labelled_rows(pool, *train, "y_train") if train and "train" in wanted else None
+    selection = run_pruner(pruner, build_problem(pool, held_out, seen, wanted), rng)
+    if voting is not None and voting != selection.voting:
+        if selection.size < len(pool.members):
+            warnings.warn(
+                f"{type(pruner).__name__} selects members for voting={selection.voting!r}. They "
+                f"will predict with voting={voting!r} as asked, but were not chosen for it.",
+                stacklevel=3,
+            )
+        selection = replace(selection, voting=voting)
+    return PrunedEnsemble._of(ensemble, pool, selection)

@@ -1,59 +1,243 @@
-"""Reading a user's fitted ensemble, and checking the rows that come with it."""
+"""Reading a user's fitted ensemble, and checking the rows and labels that come with it."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import (
-    BaggingClassifier,
-    ExtraTreesClassifier,
-    RandomForestClassifier,
-    VotingClassifier,
-)
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import VotingClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.votes import CLASS_CODE
+from workflow_lib.pools.collect import Labelled
 from workflow_lib.pools.members import Member, Pool, Rows
-
-# Their members are fitted on class codes, not on the user's labels.
-CODED = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier, VotingClassifier)
+from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
 
 
 def as_pool(ensemble: Any) -> Pool:
-    """Adapt a fitted scikit-learn ensemble, or a list of fitted classifiers."""
-    if isinstance(ensemble, FrozenEstimator):
-        return as_pool(ensemble.estimator)
-    if isinstance(ensemble, list | tuple):
-        classes = np.unique(np.concatenate([model.classes_ for model in ensemble]))
-        members = [Member(model, np.searchsorted(classes, model.classes_)) for model in ensemble]
-        described = ensemble[0]
-    elif isinstance(ensemble, CODED):
-        check_is_fitted(ensemble)
-        classes, described = ensemble.classes_, ensemble
-        columns = getattr(ensemble, "estimators_features_", [None] * len(ensemble.estimators_))
-        members = [
-            Member(model, model.classes_.astype(np.intp), own)
-            for model, own in zip(ensemble.estimators_, columns, strict=True)
-        ]
-    else:
-        raise UserError(f"{type(ensemble).__name__} is not an ensemble that can be pruned.")
-    names = getattr(described, "feature_names_in_", None)
-    return Pool(tuple(members), classes, getattr(described, "n_features_in_", None), names)
+    """Adapt a fitted scikit-learn ensemble, or a list of fitted classifiers. Nothing is copied.
+
+    The ensemble may be frozen, the last step of a pipeline, a search's best, or already pruned.
+    """
+    inner, steps = unwrapped(ensemble)
+    pruned = getattr(inner, "pruned_", inner)
+    if isinstance(getattr(pruned, "pool_", None), Pool) and hasattr(pruned, "weights_"):
+        if np.ptp(pruned.weights_):
+            raise UserError("this pruned model has weights, but members are judged as equals.")
+        return replace(pruned.pool_, steps=steps + pruned.pool_.steps)
+    refuse_unsupported(inner)
+    pool = _from_list(inner) if isinstance(inner, list | tuple) else _from_ensemble(inner)
+    if len(pool.classes) > np.iinfo(CLASS_CODE).max:
+        raise UserError(f"{len(pool.classes)} classes are over the limit of 32767.")
+    return replace(pool, steps=steps)
+
+
+def _from_ensemble(ensemble: Any) -> Pool:
+    if not hasattr(ensemble, "estimators_"):
+        raise NotFittedError(f"This {type(ensemble).__name__} is not fitted yet. Call fit first.")
+    classes = np.asarray(ensemble.classes_)
+    n_features = getattr(ensemble, "n_features_in_", None)
+    subsets = getattr(ensemble, "estimators_features_", [None] * len(ensemble.estimators_))
+    every_class = np.arange(len(classes))
+    members = []
+    for model, columns in zip(ensemble.estimators_, subsets, strict=True):
+        # An ensemble fits its members on class codes. Those fitted beforehand know the labels.
+        codes = np.asarray(model.classes_)
+        coded = codes.tolist() == every_class.tolist()
+        if isinstance(ensemble, VotingClassifier) and (
+            isinstance(model, FrozenEstimator) or not coded
+        ):
+            codes = _positions(classes, codes)
+        elif coded:
+            codes = every_class
+        if codes is not every_class and not np.isin(codes, every_class).all():
+            raise UserError(
+                f"member {len(members)} has the classes {_shown(model.classes_)}, which do not "
+                f"match the ensemble's {_shown(classes)}."
+            )
+        member = Member(_thawed(model), codes.astype(np.intp, copy=False), columns)
+        if columns is not None and member.is_tree and columns.tolist() == [*range(n_features or 0)]:
+            member = replace(member, columns=None)  # Saves a copy of the rows for each tree.
+        members.append(member)
+    return Pool(tuple(members), classes, n_features, getattr(ensemble, "feature_names_in_", None))
+
+
+def _from_list(models: list[Any] | tuple[Any, ...]) -> Pool:
+    for position, model in enumerate(models):
+        if not hasattr(model, "classes_"):
+            raise NotFittedError(f"member {position} ({type(model).__name__}) is not fitted yet.")
+    own = [np.asarray(model.classes_) for model in models]
+    if len({isinstance(labels[0], str) for labels in own}) > 1:
+        raise UserError("some members were fitted on text labels and others on numbers.")
+    classes = np.unique(np.concatenate(own))
+    members = [
+        Member(_thawed(model), np.searchsorted(classes, labels))
+        for model, labels in zip(models, own, strict=True)
+    ]
+    names = _shared(models, "feature_names_in_", "the columns")
+    return Pool(tuple(members), classes, _shared(models, "n_features_in_", "a width of"), names)
+
+
+def _thawed(model: Any) -> Any:
+    return _thawed(model.estimator) if isinstance(model, FrozenEstimator) else model
+
+
+def _shared(models: list[Any] | tuple[Any, ...], attribute: str, words: str) -> Any:
+    """The value of `attribute` on which all the members that have it agree."""
+    known = [(i, getattr(m, attribute)) for i, m in enumerate(models) if hasattr(m, attribute)]
+    for position, value in known[1:]:
+        if not np.array_equal(value, known[0][1]):
+            raise UserError(
+                f"member {known[0][0]} was fitted on {words} {_shown(known[0][1])}, but member "
+                f"{position} on {words} {_shown(value)}. All must take the same rows: let a "
+                "Pipeline with a ColumnTransformer pick a member's own columns."
+            )
+    return known[0][1] if known else None
 
 
 def checked_rows(pool: Pool, X: Any) -> Rows:
-    """Wrap `X`, refusing other columns than the pool was fitted on."""
-    if pool.feature_names is not None and hasattr(X, "columns"):
-        if list(X.columns) != list(pool.feature_names):
-            raise UserError(f"expected columns {list(pool.feature_names)}, got {list(X.columns)}.")
-    return Rows(X)
+    """Put `X` through the pool's pipeline steps, refusing rows that the members cannot take."""
+    for step in pool.steps:
+        if not isinstance(step, ColumnTransformer):  # That one finds its columns by name.
+            check_column_names(getattr(step, "feature_names_in_", None), X)
+        X = step.transform(X)
+    check_column_names(pool.feature_names, X)
+    rows = Rows(X)
+    if any(member.is_tree for member in pool.members):
+        # Other members check their own input, but the trees are walked directly.
+        if pool.is_forest and pool.feature_names is not None and _column_names(X) is None:
+            warnings.warn(
+                "X does not have valid feature names, but the ensemble was fitted with feature "
+                "names, so the order of the columns cannot be checked.",
+                stacklevel=3,
+            )
+        _check_numbers(rows)
+    if pool.n_features is not None:
+        shape = getattr(rows.given, "shape", None) or rows.array.shape
+        if len(shape) < 2:
+            raise UserError(f"X has shape {shape}. Reshape your data to (rows, columns).")
+        if shape[1] != pool.n_features:
+            raise UserError(
+                f"X has {shape[1]} features, but ensemble is expecting {pool.n_features} "
+                "features as input."
+            )
+    return rows
+
+
+def _check_numbers(rows: Rows) -> None:
+    try:
+        checked = check_array(
+            rows.given,
+            accept_sparse="csr",
+            dtype=np.float32,
+            order="C",
+            ensure_all_finite=True if sparse.issparse(rows.given) else "allow-nan",
+            input_name="X",
+        )
+    except ValueError as error:
+        raise UserError(f"the trees cannot take X: {error}") from None
+    rows.float32 = Rows(checked).float32
+
+
+def _column_names(X: Any) -> list[str] | None:
+    names = list(getattr(X, "columns", ()))
+    return names if any(isinstance(name, str) for name in names) else None
+
+
+def check_column_names(fitted: np.ndarray | None, X: Any) -> None:
+    """Refuse a frame whose columns are not the `fitted` ones in their order."""
+    given = None if fitted is None else _column_names(X)
+    if fitted is None or given is None or given == fitted.tolist():
+        return
+    missing, unseen = set(fitted).difference(given), set(given).difference(fitted)
+    faults = [f"lacks {_shown([name for name in fitted if name in missing])}"] * bool(missing)
+    faults += [f"adds {_shown([name for name in given if name in unseen])}"] * bool(unseen)
+    fault = " and ".join(faults) or "has them in another order"
+    raise UserError(
+        f"the feature names should match those that were passed during fit, but X {fault}. "
+        f"Expected the columns {_shown(fitted)}, got {_shown(given)}."
+    )
+
+
+def one_output(y: Any) -> np.ndarray:
+    """The labels as an array of shape (rows,)."""
+    labels = None if sparse.issparse(y) else np.asarray(y)
+    if labels is None or labels.shape[1:] not in ((), (1,)):
+        raise UserError("y has several outputs (multi-output), and only one is supported.")
+    if labels.ndim == 0:
+        raise UserError(f"y should be a 1d array with a label for each row, not {y!r}.")
+    return labels.ravel()
 
 
 def class_codes(pool: Pool, y: Any) -> np.ndarray:
-    """The pool's code for each label."""
-    labels = np.asarray(y)
-    unknown = np.setdiff1d(labels, pool.classes)
-    if len(unknown):
-        raise UserError(f"y has the label {unknown[0]!r}, which the ensemble does not know.")
-    return np.searchsorted(pool.classes, labels).astype(CLASS_CODE)
+    """The pool's code for each label. A label that it does not know is refused."""
+    labels = one_output(y)
+    codes = _positions(pool.classes, labels)
+    if (codes < 0).any():
+        raise UserError(_unknown_labels(pool, labels[codes < 0], "y"))
+    return codes
+
+
+def labelled_rows(pool: Pool, X: Any, y: Any, name: str = "y") -> Labelled:
+    """Checked rows and their class codes.
+
+    Rows of a rare class that the pool never saw are left out, with a warning. Every subset of
+    members is wrong on them, so they cannot tell one from another.
+    """
+    rows, labels = checked_rows(pool, X), one_output(y)
+    if len(rows) != len(labels) or not len(rows):
+        raise UserError(f"X has {len(rows)} rows and {name} has {len(labels)} labels.")
+    codes = _positions(pool.classes, labels)
+    known = np.flatnonzero(codes >= 0)
+    if len(known) == len(codes):
+        return rows, codes
+    message = _unknown_labels(pool, labels[codes < 0], name)
+    if 2 * len(known) <= len(codes) or np.ptp(codes[known]) == 0:
+        raise UserError(f"{message} Use the labels that it was fitted on.")
+    if _answers_in_codes(pool, rows, labels, codes):
+        raise UserError(
+            f"{message} Its members seem to answer in class codes. Pass the ensemble itself and "
+            f"not its estimators_, or encode {name} as it was for training."
+        )
+    warnings.warn(f"{message} Those rows are left out of the selection.", stacklevel=4)
+    return rows.take(known), codes[known]
+
+
+def _positions(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Where each label stands in `classes`, or -1. Unlike a sort, this takes mixed types."""
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    return np.array([position.get(label, -1) for label in labels.tolist()], dtype=CLASS_CODE)
+
+
+def _unknown_labels(pool: Pool, unknown: np.ndarray, name: str) -> str:
+    """Describe labels that the pool does not know. Missing ones are refused at once."""
+    distinct = list(dict.fromkeys(unknown.tolist()))
+    if any(not isinstance(x, str) and str(x) in ("nan", "None", "<NA>", "NaT") for x in distinct):
+        raise UserError(f"{name} has missing labels (NaN or None). Leave those rows out.")
+    return (
+        f"{name} has the labels {_shown(distinct)} in {len(unknown)} of its rows, but the "
+        f"ensemble knows only {_shown(pool.classes)}."
+    )
+
+
+def _answers_in_codes(pool: Pool, rows: Rows, labels: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether the pool's classes 0, 1, ... fit the labels' ranks better than the labels."""
+    n_classes = len(pool.classes)
+    if pool.classes.tolist() != list(range(n_classes)) or len(set(labels.tolist())) > n_classes:
+        return False
+    ranks = np.unique(labels, return_inverse=True)[1]
+    answers = np.array([member.predict(rows) for member in pool.members[:10]])
+    return bool(np.mean(answers == ranks) > 0.05 + np.mean(answers == codes))
+
+
+def _shown(values: Any, limit: int = 20) -> str:
+    if np.isscalar(values):
+        return str(values)
+    plain = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    more = f" and {len(plain) - limit} more" if len(plain) > limit else ""
+    return f"{plain[:limit]}{more}"

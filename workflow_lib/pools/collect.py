@@ -25,10 +25,12 @@ class Collector:
 
     def _node_table(self) -> np.ndarray:
         table = np.zeros((self._starts[-1], self._n_classes), dtype=np.float32)
+        every_class = list(range(self._n_classes))
         for member, start, end in zip(
             self.pool.members, self._starts, self._starts[1:], strict=False
         ):
-            table[start:end, member.codes] = member.estimator.tree_.value[:, 0]
+            columns = slice(None) if member.codes.tolist() == every_class else member.codes
+            table[start:end, columns] = member.estimator.tree_.value[:, 0]
         return table
 
     def votes(self, rows: Rows, y: np.ndarray, out_of_bag: np.ndarray | None = None) -> Votes:
@@ -41,7 +43,7 @@ class Collector:
             for position, member in enumerate(self.pool.members):
                 leaves = member.leaves(rows)
                 soft.index[position] = leaves + self._starts[position]
-                predictions[position] = member.node_answers()[leaves]
+                predictions[position] = member.answers_at(leaves)
         else:
             for position, member in enumerate(self.pool.members):
                 predictions[position] = member.predict(rows)

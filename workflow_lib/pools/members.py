@@ -8,15 +8,31 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
+from workflow_lib.core.errors import UserError
+
+
+def take_rows(X: Any, positions: np.ndarray) -> Any:
+    """These rows of a frame, sparse matrix, list or array, in the same kind of container."""
+    if sparse.issparse(X):
+        return X.tocsr()[positions]
+    if hasattr(X, "iloc"):
+        return X.iloc[positions]
+    if isinstance(X, list | tuple):
+        return [X[position] for position in positions]
+    return X[positions] if hasattr(X, "shape") else np.asarray(X)[positions]
+
 
 class Rows:
     """Input rows, converted at most once for all the members that will see them."""
 
     def __init__(self, X: Any) -> None:
-        self.given = X
+        self.given = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.asarray(X)
 
     def __len__(self) -> int:
         return int(self.given.shape[0]) if hasattr(self.given, "shape") else len(self.given)
+
+    def take(self, positions: np.ndarray) -> "Rows":
+        return Rows(take_rows(self.given, positions))
 
     @cached_property
     def array(self) -> Any:
@@ -26,7 +42,11 @@ class Rows:
     def float32(self) -> Any:
         """As scikit-learn's trees compare them."""
         if sparse.issparse(self.given):
-            return self.array.astype(np.float32)
+            matrix = self.array.astype(np.float32)
+            if max(matrix.nnz, *matrix.shape) < 2**31:  # The trees take no wider indices.
+                matrix.indices = matrix.indices.astype(np.int32, copy=False)
+                matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+            return matrix
         if hasattr(self.given, "iloc"):
             return np.ascontiguousarray(self.given.to_numpy(np.float32, na_value=np.nan))
         return np.ascontiguousarray(self.given, dtype=np.float32)
@@ -62,26 +82,46 @@ class Member:
         X = rows.float32 if self.columns is None else rows.float32[:, self.columns]
         if X.shape[1] != self.estimator.n_features_in_:  # The walk itself checks no bounds.
             raise ValueError(f"X has {X.shape[1]} columns, not {self.estimator.n_features_in_}")
-        return self.estimator.apply(X, check_input=False)
+        return self.estimator.tree_.apply(X)
 
     def node_answers(self) -> np.ndarray:
         """For a tree: the class code that each node would predict."""
         return self.codes[self.estimator.tree_.value[:, 0].argmax(axis=1)]
 
+    def answers_at(self, leaves: np.ndarray) -> np.ndarray:
+        """For a tree: the class code that each of these nodes predicts."""
+        tree = self.estimator.tree_
+        if len(leaves) < tree.node_count:
+            return self.codes.take(tree.value.take(leaves, axis=0)[:, 0].argmax(axis=1))
+        return self.node_answers().take(leaves)
+
     def predict(self, rows: Rows) -> np.ndarray:
         """The class code for each row."""
         if self.is_tree:
-            return self.node_answers()[self.leaves(rows)]
+            return self.answers_at(self.leaves(rows))
         labels = np.ravel(self.estimator.predict(self._view(rows)))
         classes = np.asarray(self.estimator.classes_)
         order = np.argsort(classes)
-        return self.codes[order[np.searchsorted(classes, labels, sorter=order)]]
+        own = order.take(np.searchsorted(classes, labels, sorter=order), mode="clip")
+        if len(labels) != len(rows) or np.any(classes[own] != labels):
+            name = type(self.estimator).__name__
+            raise UserError(f"{name}.predict must give one of its classes_ for each row.")
+        return self.codes[own]
 
     def predict_proba(self, rows: Rows, n_classes: int) -> np.ndarray:
-        """(rows, n_classes), with 0 for a class that this member never saw."""
+        """(rows, n_classes), with 0 for a class that this member never saw.
+
+        Where a member's probabilities are not finite, the class that it predicts gets 1.
+        """
         if self.is_tree:
-            return self._spread(self.estimator.tree_.value[self.leaves(rows), 0], n_classes)
-        return self._spread(self.estimator.predict_proba(self._view(rows)), n_classes)
+            shares = self.estimator.tree_.value.take(self.leaves(rows), axis=0)[:, 0]
+            return self._spread(shares, n_classes)
+        spread = self._spread(self.estimator.predict_proba(self._view(rows)), n_classes)
+        broken = np.flatnonzero(~np.isfinite(spread).all(axis=1))
+        if len(broken):
+            spread[broken] = 0
+            spread[broken, self.predict(rows.take(broken))] = 1
+        return spread
 
     def _spread(self, shares: np.ndarray, n_classes: int) -> np.ndarray:
         spread = np.zeros((len(shares), n_classes))
@@ -91,7 +131,9 @@ class Member:
     def _view(self, rows: Rows) -> Any:
         if self.columns is not None:
             return rows.array[:, self.columns]
-        return rows.given if hasattr(self.estimator, "feature_names_in_") else rows.array
+        model = self.estimator
+        unnamed = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
+        return rows.array if unnamed else rows.given
 
 
 @dataclass(frozen=True)
@@ -104,12 +146,15 @@ class Pool:
         The label behind each code.
     feature_names : (features,) or None
         The column names that the members were fitted on.
+    steps : tuple
+        The fitted transformers of a pipeline, which lie between the user's rows and the members.
     """
 
     members: tuple[Member, ...]
     classes: np.ndarray
     n_features: int | None
     feature_names: np.ndarray | None = None
+    steps: tuple[Any, ...] = ()
 
     @property
     def is_forest(self) -> bool:
