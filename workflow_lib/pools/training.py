@@ -1,7 +1,8 @@
 """Growing pools. Members come one at a time, so a large pool never has to be held whole."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count, islice
 from typing import Any
 
@@ -29,6 +30,13 @@ class Grower:
     X: np.ndarray
     y: np.ndarray
     rng: np.random.Generator
+    # Seeding this again for each tree is far cheaper than the new one that a tree would make.
+    tree_state: np.random.RandomState = field(default_factory=np.random.RandomState)
+
+    @cached_property
+    def has_missing(self) -> np.ndarray:
+        """(features,) bool."""
+        return np.isnan(self.X).any(axis=0)
 
     def tree(
         self,
@@ -39,11 +47,14 @@ class Grower:
     ) -> Grown:
         """Fit a tree that counts each row `repeats` times, as scikit-learn's forests do."""
         X = self.X if columns is None else np.asfortranarray(self.X[:, columns])
-        tree = DecisionTreeClassifier(random_state=draw_seed(self.rng), **params)
+        seed = draw_seed(self.rng)
+        self.tree_state.seed(seed)
+        tree = DecisionTreeClassifier(random_state=self.tree_state, **params)
+        # The input check is also where a tree learns which columns have missing values.
+        has_missing = bool(self.has_missing[slice(None) if columns is None else columns].any())
         with config_context(skip_parameter_validation=True):
-            # The input check is also where a tree learns which columns have missing values.
-            has_missing = bool(np.isnan(X).any())
             tree.fit(X, self.y if y is None else y, sample_weight=repeats, check_input=has_missing)
+        tree.random_state = seed
         unseen = np.zeros(len(X), dtype=bool) if repeats is None else repeats == 0
         return Member(tree, tree.classes_, columns), unseen
 

@@ -1,0 +1,109 @@
+"""Early stopping on decision trees, with the walk and the rule in one compiled loop."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workflow_lib.core.compiled import kernel
+from workflow_lib.sequential.stopping import Poll, StoppingTable, is_settled
+
+# Rows that pass through a tree together: they and the tree stay in the processor's cache.
+BLOCK = 1024
+LEFT, RIGHT, FEATURE, THRESHOLD = range(4)
+
+
+@dataclass(frozen=True)
+class PackedTrees:
+    """The inner nodes of many trees. A link below zero is a leaf, and is `~` its class code.
+
+    Attributes
+    ----------
+    roots : (trees,) int32
+        A link per tree.
+    nodes : (nodes, 4) int32
+        The left link, the right link, twice the column plus 1 if missing values go right, and
+        the bits of the float32 threshold.
+    """
+
+    roots: np.ndarray
+    nodes: np.ndarray
+    n_features: int
+    n_classes: int
+
+
+def pack_trees(
+    trees: Iterable[tuple[Any, np.ndarray, np.ndarray | None]], n_features: int, n_classes: int
+) -> PackedTrees:
+    """Pack triples of a scikit-learn `tree_`, its nodes' class codes, and its columns or None."""
+    roots, packed, start = [], [], 0
+    for tree, answers, columns in trees:
+        inner = np.flatnonzero(tree.children_left >= 0)
+        links = ~answers.astype(np.int32)
+        links[inner] = start + np.arange(len(inner))
+        feature = tree.feature[inner] if columns is None else columns[tree.feature[inner]]
+        nodes = np.empty((len(inner), 4), dtype=np.int32)
+        nodes[:, LEFT] = links[tree.children_left[inner]]
+        nodes[:, RIGHT] = links[tree.children_right[inner]]
+        nodes[:, FEATURE] = 2 * feature + (tree.missing_go_to_left[inner] == 0)
+        nodes[:, THRESHOLD] = _rounded_down(tree.threshold[inner]).view(np.int32)
+        roots.append(links[0])
+        packed.append(nodes)
+        start += len(inner)
+    return PackedTrees(np.array(roots, dtype=np.int32), np.vstack(packed), n_features, n_classes)
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """scikit-learn compares float32 values with float64 thresholds. These split them alike."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+def poll_trees(trees: PackedTrees, X: np.ndarray, table: StoppingTable) -> Poll:
+    """Walk each row of `X`, (rows, features), through only the trees that the rule asks for."""
+    if X.ndim != 2 or X.shape[1] != trees.n_features:  # The kernel checks no bounds.
+        raise ValueError(f"X has shape {X.shape}, but the trees need {trees.n_features} columns")
+    poll = Poll(np.zeros((len(X), trees.n_classes), dtype=np.int32), np.zeros(len(X), dtype=bool))
+    # Arrays that were memory-mapped are read-only, for which the kernel would be compiled again.
+    values = np.require(X, np.float32, ["C", "W"])
+    thresholds = trees.nodes.view(np.float32)
+    _walk(trees.roots, trees.nodes, thresholds, values, table, poll.counts, poll.stopped)
+    return poll
+
+
+@kernel
+def _walk(
+    roots: np.ndarray,
+    nodes: np.ndarray,
+    thresholds: np.ndarray,
+    X: np.ndarray,
+    table: StoppingTable,
+    counts: np.ndarray,
+    stopped: np.ndarray,
+) -> None:
+    rows = np.empty(BLOCK, dtype=np.int64)
+    for start in range(0, len(X), BLOCK):
+        n_open = min(BLOCK, len(X) - start)
+        for position in range(n_open):
+            rows[position] = start + position
+        for tree in range(len(roots)):
+            kept = 0
+            for position in range(n_open):
+                row, link = rows[position], roots[tree]
+                while link >= 0:
+                    feature = nodes[link, FEATURE]
+                    value = X[row, feature >> 1]
+                    side = (
+                        feature & 1 if np.isnan(value) else int(value > thresholds[link, THRESHOLD])
+                    )
+                    link = nodes[link, side]
+                counts[row, ~link] += 1
+                if is_settled(counts, row, tree + 1, table):
+                    stopped[row] = True
+                else:
+                    rows[kept] = row
+                    kept += 1
+            n_open = kept
+            if not n_open:
+                break
