@@ -20,16 +20,16 @@ class Kappa(Ordering):
 
     Parameters
     ----------
-    variant : "ensemble", "pairs" or "from_best"
-        "ensemble" (2009) starts with the pair of lowest kappa, then adds the member with the
+    variant : "from_best", "from_pair" or "pairs"
+        "from_pair" (2009) starts with the pair of lowest kappa, then adds the member with the
         lowest kappa to the majority, in which a tied row is shared between its leaders.
-        "from_best" does that from the most accurate member. "pairs" (1997) adds pairs by rising
-        kappa, and skips those with a member already chosen.
+        "from_best" does that from the most accurate member, and comes nearest to the DEP paper.
+        "pairs" (1997) adds pairs by rising kappa, and skips those with a member already chosen.
     """
 
     source = "Margineantu and Dietterich, 1997; Martínez-Muñoz, Hernández-Lobato and Suárez, 2009"
 
-    variant: Literal["ensemble", "pairs", "from_best"] = "ensemble"
+    variant: Literal["from_best", "from_pair", "pairs"] = "from_best"
 
     def order(self, problem: Problem, rng: np.random.Generator) -> GreedyState:
         votes = problem.validation
@@ -42,7 +42,7 @@ class Kappa(Ordering):
             agreed, by_chance = by_member / ROW_COST, counts @ by_class / ROW_COST
             return -kappa_from_counts(agreed, by_chance, votes.n_rows)
 
-        start = _by_pairs(votes, 2) if self.variant == "ensemble" else None
+        start = _by_pairs(votes, 2) if self.variant == "from_pair" else None
         return self.greedy(problem, least_alike, start)
 
 

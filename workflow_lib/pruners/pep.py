@@ -28,9 +28,9 @@ class PEP(Pruner):
     ----------
     search : "variable_depth" or "generational"
         "variable_depth" is the source's: an archive whose entries mutate, and a variable-depth
-        search from each child that enters, all of whose steps are offered to the archive. Equal
-        flips go to the lowest index. "generational" is NSGA-II with `population` strings, which
-        is how the DEP paper describes its baseline.
+        search from each child that enters, all of whose steps are offered to the archive. Of flips
+        with equal error a removal wins, then the lowest index. "generational" is NSGA-II with
+        `population` strings, which is how the DEP paper describes its baseline.
     """
 
     source = "Qian, Yu and Zhou, 2015"
@@ -72,7 +72,7 @@ class _Flips:
         """Which of `bits` to flip for the lowest error, the new string, and its objectives."""
         neighbours = string ^ self._singles[bits]
         scores = self.objectives(neighbours)
-        place = int(scores[:, 0].argmin())
+        place = int(np.lexsort(scores.T[::-1])[0])
         return place, neighbours[place], scores[place]
 
     def resized(self, final: Population, size: int) -> np.ndarray:
