@@ -14,7 +14,8 @@ from workflow_lib.report.latex import latex_table
 from workflow_lib.report.spreadsheet import is_blank, table_csv
 
 DOTS_PER_INCH = 150
-STARTS_AS_NUMBER = re.compile(r"[<>≥≤+−-]? ?\.?\d[^A-Za-df-z]*$")
+# Set flush right. Not so "0.123 ± 0.045", which lines up better on the left when some have marks.
+NUMBER = re.compile(r"(?!\d\.\d+ ±)[<>≥≤+−-]? ?\.?\d[^A-Za-df-z]*$")
 
 
 class Section:
@@ -130,7 +131,7 @@ def table_block(
     """A table as the page's template takes it. See `Section.table`."""
     rows = [list(map(_shown, row)) for row in table.itertuples(index=False, name=None)]
     numbers = [
-        [bool(STARTS_AS_NUMBER.match(row[column])) for row in rows if row[column]]
+        [bool(NUMBER.match(row[column])) for row in rows[: len(rows) - footer] if row[column]]
         for column in range(table.shape[1])
     ]
     strong = np.broadcast_to(np.asarray(False if bold is None else bold, dtype=bool), table.shape)
@@ -140,7 +141,7 @@ def table_block(
         "columns": list(map(str, table.columns)),
         "rows": rows,
         "bold": strong.tolist(),
-        "numeric": [2 * sum(flags) >= len(flags) > 0 for flags in numbers],
+        "numeric": [2 * sum(flags) > len(flags) for flags in numbers],
         "footer": footer,
         "folded": folded,
     }

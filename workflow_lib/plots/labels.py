@@ -1,0 +1,42 @@
+"""Naming the points of a scatter plot so that no label covers another."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+
+from workflow_lib.plots.style import INK, MUTED, short_label
+
+DISTANCES = (6, 14, 24, 36, 50, 68, 90, 120)  # Points between a marker and its label.
+ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
+
+
+def label_points(axes: Axes, points: np.ndarray, names: Sequence[str]) -> None:
+    """Give each of `points`, (count, 2), the nearest free place. Call this last: it fixes the layout."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    scale, frame = figure.dpi / 72, axes.get_window_extent()
+    centres = axes.transData.transform(points)
+    taken = [Bbox([centre, centre]).padded(3.5 * scale) for centre in centres]
+    for point, centre, name in zip(points, centres, names, strict=True):
+        label = axes.text(*point, short_label(name), size=8, color=INK, ha="center", va="center")
+        places = list(_places(centre, label.get_window_extent().size / 2 + scale, scale))
+        inside = [box for box in places if all(frame.contains(*at) for at in box.get_points())]
+        box = min(inside or places, key=lambda place: place.count_overlaps(taken))
+        taken.append(box)
+        label.set_position(axes.transData.inverted().transform(box.get_points().mean(axis=0)))
+        nearest = np.clip(centre, box.min, box.max)
+        if np.hypot(*(nearest - centre)) > 1.5 * DISTANCES[0] * scale:
+            line = axes.transData.inverted().transform([centre, nearest])
+            axes.plot(*line.T, color=MUTED, linewidth=0.6, scalex=False, scaley=False)
+
+
+def _places(centre: np.ndarray, half_size: np.ndarray, scale: float) -> Iterator[Bbox]:
+    for distance in DISTANCES:
+        for angle in ANGLES:
+            way = np.array([np.cos(angle), np.sin(angle)])
+            middle = centre + way * distance * scale + np.sign(way.round(6)) * half_size
+            yield Bbox([middle - half_size, middle + half_size])

@@ -1,0 +1,124 @@
+"""The answer in words: which pruner is best, whether that is significant, and at what size."""
+
+import pandas as pd
+
+from workflow_lib.report.words import counted, listed, p_equals
+from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.coverage import Coverage
+
+TESTS = {
+    "signed-rank": "Wilcoxon's signed-rank test over the data sets",
+    "corrected t": "the corrected resampled t-test over the splits",
+}
+NAMED = 6  # A longer list of names ends in a count.
+
+
+def missing_scores(coverage: Coverage) -> str:
+    """Name what is missing, and what the ranks and tests do about it."""
+    datasets: dict[str, list[str]] = {}
+    for cell in coverage.missing:
+        datasets.setdefault(cell["method"], []).append(cell["dataset"])
+    gaps = "; ".join(f"{name} on {listed(own, NAMED)}" for name, own in sorted(datasets.items()))
+    text = f"Scores are missing: {gaps}."
+    if not coverage.methods:
+        return f"{text} Nothing is left to compare."
+    for kind, names in (
+        ("method", coverage.left_out_methods),
+        ("data set", coverage.left_out_datasets),
+    ):
+        if names:
+            plural = "s" * (len(names) > 1)
+            text += f" All means, ranks and tests leave out the {kind}{plural} {listed(names)}."
+    return text
+
+
+def best_method(comparison: Comparison) -> str:
+    methods, n_datasets = comparison.methods, comparison.ranking.n_datasets
+    best = methods.iloc[0]
+    where = counted(n_datasets, "data set") if n_datasets > 1 else comparison.cells["dataset"][0]
+    if len(methods) == 1:
+        return f"{best['method']}, the only method compared, has {_result(best)} on {where}."
+    tied = methods["method"][methods["rank"] == best["rank"]].tolist()
+    among = f"{len(methods)} methods on {where}"
+    if len(tied) > 1:
+        shared = f"{listed(tied, NAMED)} share the best rank of {among}"
+        return f"{shared}. {best['method']} has {_result(best)}."
+    rank = f"an average rank of {best['rank']:.2f}, and " if n_datasets > 1 else ""
+    return f"{best['method']} is the best of {among}, with {rank}{_result(best)}."
+
+
+def significance(comparison: Comparison) -> str:
+    """Whether the best method's lead is significant.
+
+    It was chosen by looking at all methods, so the correction is for all pairs.
+    """
+    if comparison.test is None:
+        return "One split of one data set is too little for a test of significance."
+    pairs, level = comparison.pairs, comparison.ranking.level
+    if obstacle := too_few(comparison, len(pairs)):
+        return obstacle
+    own = pairs[pairs["method"] == comparison.best]
+    beaten, alike, ahead = (own["other"][own["outcome"] == sign].tolist() for sign in (-1, 0, 1))
+    parts = []
+    if beaten:
+        everyone = len(beaten) == len(own) > 1
+        parts.append(
+            f"is significantly better than {'all others' if everyone else listed(beaten, NAMED)}"
+        )
+    if alike:
+        parts.append(f"shows no significant difference from {listed(alike, NAMED)}")
+    if ahead:
+        parts.append(f"is significantly worse than {listed(ahead, NAMED)}")
+    return (
+        f"{comparison.best} {'; it '.join(parts)} ({TESTS[comparison.test]} at level {level:g}, "
+        "with Holm's correction for all pairs)."
+    )
+
+
+def too_few(comparison: Comparison, family: int) -> str | None:
+    """Say so if not even a win on every data set would be significant among `family` tests."""
+    n_datasets, level = comparison.ranking.n_datasets, comparison.ranking.level
+    if comparison.test != "signed-rank" or family * 2.0 ** (1 - n_datasets) < level:
+        return None
+    return (
+        f"{n_datasets} data sets are too few for the signed-rank test to find a significant "
+        f"difference at level {level:g} among {counted(family, 'pair')} of methods."
+    )
+
+
+def against_reference(comparison: Comparison) -> str:
+    """The best method against the reference, which was chosen beforehand."""
+    row = comparison.against_reference.set_index("method").loc[comparison.best]
+    reference = comparison.of(str(comparison.reference))
+    return (
+        f"The reference, {comparison.reference}, has {_result(reference)}. Against it, "
+        f"{comparison.best} {_tally(comparison, row['wins'], row['holm_p'], row['outcome'])}."
+    )
+
+
+def retrained_forest(comparison: Comparison, rival: str, sized_like: str) -> str:
+    """How the comparison's reference, the retrained forest, does against `rival`."""
+    forest = comparison.of(str(comparison.reference))
+    row = comparison.against_reference.set_index("method").loc[rival]
+    return (
+        f"A new random forest of {sized_like}'s size, trained on the training and validation rows "
+        f"together ({comparison.reference}), has {_result(forest)}. Against {rival} "
+        f"({comparison.of(rival)['error']:.4f}) it "
+        f"{_tally(comparison, row['losses'], row['holm_p'], -row['outcome'])}."
+        + (" If you can retrain, try that first." if row["outcome"] > 0 else "")
+    )
+
+
+def _result(method: pd.Series) -> str:
+    return f"a mean test error of {method['error']:.4f} at {method['size']:.1f} members"
+
+
+def _tally(comparison: Comparison, wins: int, p: float, outcome: int) -> str:
+    n_datasets = comparison.ranking.n_datasets
+    text = f"has the lower error on {wins:.0f} of {counted(n_datasets, 'data set')}"
+    if n_datasets == 1:
+        text = f"{'has' if wins else 'does not have'} the lower error"
+    if comparison.test is None:
+        return text
+    verdict = {-1: "significantly better", 0: "no significant difference", 1: "significantly worse"}
+    return f"{text}: {verdict[outcome]} (Holm-corrected {p_equals(p)})"
