@@ -1,9 +1,10 @@
-"""ensprune: data sets x splits x methods, from training to the report."""
+# ensprune: data sets x splits x methods, from training to the report.
 
-from workflow_lib.plan.study import plan_study
 from workflow_lib.runtime.jobs import run_job
+from workflow_lib.runtime.supervisor import Supervisor
 
-plan = plan_study(config)
+supervisor = Supervisor(workflow, config)
+plan = supervisor.plan
 
 
 rule all:
@@ -21,5 +22,9 @@ include: "rules/shrinking.smk"
 include: "rules/report.smk"
 
 
-onsuccess:
-    print(f"Report: {plan.reports}/index.html")
+onstart:
+    supervisor.sweep()
+
+
+onerror:
+    supervisor.salvage()

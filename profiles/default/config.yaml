@@ -5,4 +5,8 @@ scheduler: greedy
 # Settings, data and code are fingerprinted in the paths. Snakemake need only see what is missing.
 rerun-triggers: [mtime]
 rerun-incomplete: true
+# One failure costs nothing else. Files appear whole or not at all, so none needs removing.
 keep-going: true
+keep-incomplete: true
+# Snakemake's lock outlives a killed run. The workflow takes one that does not.
+nolock: true

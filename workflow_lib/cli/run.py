@@ -1,12 +1,102 @@
 """`ensprune run`: Snakemake on the packaged workflow, writing below the current folder."""
 
-import os
+import hashlib
+import io
+import json
+import re
 import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stderr
+from pathlib import Path
 
-from workflow_lib.config.loading import workflow_folder
+from workflow_lib.artifacts import atomic_path
+from workflow_lib.config.loading import PRESETS, workflow_folder
+from workflow_lib.config.reading import read_assignments, read_config
+from workflow_lib.core.errors import UserError
+
+HELP = """\
+usage: ensprune run [--configfile FILE] [--config KEY=VALUE ...] [Snakemake options]
+
+Run a study. Its files go to results/<name>/, and its report to reports/<name>/index.html.
+Only what changed since the last run is computed.
+
+  --configfile FILE     your study (default: ./config.yaml, which `ensprune init` writes)
+  --config KEY=VALUE    replace one key, as in splits=30
+  --config preset=NAME  a ready study: {presets}
+  --cores N             how many cores to use (default: all)
+  --dry-run, -n         list the jobs, and run none
+  --profile slurm       submit the jobs to a SLURM cluster
+  --verbose             show Snakemake's own output
+
+`snakemake --help` lists the other options."""
 
 
 def main(arguments: list[str]) -> int:
+    if {"-h", "--help"} & set(arguments):
+        print(HELP.format(presets=", ".join(sorted(path.stem for path in PRESETS.glob("*.yaml")))))
+        return 0
+    from snakemake.cli import args_to_api  # Most of a second, which `--help` need not wait for.
+    from snakemake.logging import logger
+
+    parser, options = _parse(arguments)
+    folder = Path(options.directory or ".")
+    assigned = read_assignments(options.config or [])
+    if not options.configfile and "preset" not in assigned and _has_own_config(folder):
+        print(f"Using {folder / 'config.yaml'}", file=sys.stderr)
+        options.configfile = [folder / "config.yaml"]
+    options.configfile = [_snapshot(Path(path), folder) for path in options.configfile or ()]
+    logger.addFilter(lambda record: not str(record.msg).startswith("Assuming unrestricted"))
+    return 0 if args_to_api(options, parser) else 1
+
+
+def _has_own_config(folder: Path) -> bool:
+    """In a checkout, `config.yaml` holds the defaults, and is read in any case."""
+    return (folder / "config.yaml").is_file() and not folder.samefile(workflow_folder())
+
+
+def _parse(arguments: list[str]) -> tuple[ArgumentParser, Namespace]:
+    from snakemake.cli import parse_args
+    from snakemake.exceptions import CliException, WorkflowError
+
     folder = workflow_folder()
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(folder / "Snakefile")]
-    os.execv(sys.executable, [*command, *arguments])
+    own = ["--snakefile", str(folder / "Snakefile")]
+    # Named, or a `profiles/default` of another workflow in this folder would take its place.
+    own += ["--workflow-profile", str(folder / "profiles" / "default")]
+    said = io.StringIO()
+    try:
+        with redirect_stderr(said):  # A mistyped option would print two screens of usage.
+            parser, options = parse_args([*own, *_with_packaged_profiles(arguments)])
+    except (CliException, WorkflowError, ValueError) as error:
+        raise UserError(str(error)) from None
+    except SystemExit as stop:
+        if not stop.code:
+            raise
+        reason = re.split("[Ee]rror: ", said.getvalue())[-1].strip()
+        if "invalid choice: 'slurm'" in reason:
+            raise UserError("for SLURM, run: pip install snakemake-executor-plugin-slurm") from None
+        raise UserError(f"{reason}\nSee `ensprune run --help`.") from None
+    return parser, options
+
+
+def _with_packaged_profiles(arguments: list[str]) -> list[str]:
+    """Let `--profile slurm` and `--profile profiles/slurm` work outside a checkout."""
+    words = [
+        word
+        for argument in arguments
+        for word in (argument.split("=", 1) if argument.startswith("--profile=") else [argument])
+    ]
+    for index, word in enumerate(words[1:], 1):
+        is_ours = words[index - 1] == "--profile" and word in ("slurm", "profiles/slurm")
+        if is_ours and not Path(word).exists():
+            words[index] = str(workflow_folder() / "profiles" / "slurm")
+    return words
+
+
+def _snapshot(path: Path, folder: Path) -> Path:
+    """A copy that Snakemake can read whatever the encoding, and that no later edit changes."""
+    content = json.dumps(read_config(path)).encode()
+    digest = hashlib.sha256(content).hexdigest()[:12]
+    copy = folder.absolute() / ".snakemake" / "ensprune" / digest / path.name
+    with atomic_path(copy) as scratch:
+        scratch.write_bytes(content)
+    return copy

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflow_lib.config.schema import Config
+from workflow_lib.core.errors import UserError
 from workflow_lib.core.sources import PACKAGE, source_digest
 
 WHOLE = "all"
@@ -85,6 +86,8 @@ class Plan:
         self.results = f"results/{config.name}"
         self.reports = f"reports/{config.name}"
         self.stages: dict[tuple[str, str], Stage] = {}
+        # By key and block: two studies may ask for different blocks of one stage.
+        self.jobs: dict[tuple[str, str], Stage] = {}
 
     def blocks(self, splits: int, per_job: int | None = None) -> tuple[str, ...]:
         """Block names such as "splits-0-9". Raising `splits` keeps the full blocks."""
@@ -110,9 +113,8 @@ class Plan:
         change its result and is not fingerprinted. `depends_on` is fingerprinted only.
         """
         outputs = {name: _outputs(upstream) for name, upstream in (inputs or {}).items()}
-        gathers = blocks == (WHOLE,)
         lineage = {
-            name: [(one.stage.key, one.suffix, gathers and one.stage.blocks) for one in upstream]
+            name: [(one.stage.key, one.suffix, _gathered(one.stage, blocks)) for one in upstream]
             for name, upstream in outputs.items()
         }
         code = source_digest(PACKAGE / "steps" / f"{rule}.py")
@@ -123,6 +125,7 @@ class Plan:
         if known is None or known.blocks != blocks:
             known = Stage(rule, dataset, folder, key, blocks, everything, outputs)
         self.stages[rule, key] = known
+        self.jobs.update({(key, block): known for block in blocks})
         return known
 
     def output(self, rule: str, part: str | None = None) -> str:
@@ -137,11 +140,19 @@ class Plan:
 
     def inputs(self, rule: str) -> Callable[[Any], dict[str, list[str]]]:
         """The rule's input function, for `unpack`."""
-        return lambda wildcards: input_paths(self.stages[rule, wildcards.key], wildcards.block)
+        return lambda wildcards: input_paths(self._stage(rule, wildcards), wildcards.block)
 
     def job(self, rule: str) -> Callable[[Any], str]:
         """The rule's one param: all that its job needs to know, as sorted JSON."""
-        return lambda wildcards: describe_job(self.stages[rule, wildcards.key], wildcards.block)
+        return lambda wildcards: describe_job(self._stage(rule, wildcards), wildcards.block)
+
+    def _stage(self, rule: str, wildcards: Any) -> Stage:
+        if (wildcards.key, wildcards.block) not in self.jobs:
+            raise UserError(
+                f"this study has no job {rule}/{wildcards.key}/{wildcards.block}. "
+                "If its config, data or code changed while it ran, run it again."
+            )
+        return self.jobs[wildcards.key, wildcards.block]
 
 
 def input_paths(stage: Stage, block: str) -> dict[str, list[str]]:
@@ -151,16 +162,25 @@ def input_paths(stage: Stage, block: str) -> dict[str, list[str]]:
     }
 
 
-def describe_job(stage: Stage, block: str) -> str:
+def block_splits(block: str) -> list[int]:
     first, last = (0, -1) if block == WHOLE else map(int, block.split("-")[1:])
+    return list(range(first, last + 1))
+
+
+def describe_job(stage: Stage, block: str) -> str:
     return canonical(
         {
             "rule": stage.rule,
             "dataset": stage.dataset,
-            "splits": list(range(first, last + 1)),
+            "splits": block_splits(block),
             "settings": stage.settings,
         }
     )
+
+
+def _gathered(upstream: Stage, blocks: tuple[str, ...]) -> tuple[str, ...]:
+    """The upstream blocks if a job reads them all, for then its result depends on which exist."""
+    return () if set(blocks) <= set(upstream.blocks) else upstream.blocks
 
 
 def _outputs(upstream: Upstream) -> list[Output]:

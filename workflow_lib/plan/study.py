@@ -1,13 +1,9 @@
 """The whole study: what the Snakefile asks for."""
 
-from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
 
 from workflow_lib import __version__
-from workflow_lib.config.loading import load_config
 from workflow_lib.config.schema import STUDIES, Config
-from workflow_lib.core.errors import UserError
 from workflow_lib.core.sources import PACKAGE, file_digest
 from workflow_lib.plan.graph import WHOLE, Plan, describe_job, input_paths
 from workflow_lib.plan.pools import add_datasets, data_stages
@@ -31,7 +27,7 @@ class Study(Plan):
         ]
         shown = config.model_dump(mode="json", exclude_none=True, exclude={"splits_per_job"})
         templates = sorted((PACKAGE / "report" / "templates").iterdir())
-        report = self.add(
+        self.report = report = self.add(
             "report",
             "page",
             {"config": shown},
@@ -41,11 +37,3 @@ class Study(Plan):
         self.stamp = report.paths()[0]
         self.report_inputs = input_paths(report, WHOLE)
         self.report_job = describe_job(report, WHOLE)
-
-
-def plan_study(given: Mapping[str, Any]) -> Study:
-    """Plan the study of a Snakemake config, or exit with one message."""
-    try:
-        return Study(load_config(given))
-    except UserError as error:
-        raise SystemExit(f"ensprune: {error}") from None

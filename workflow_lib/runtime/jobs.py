@@ -1,46 +1,88 @@
-"""Handing Snakemake's jobs to warm worker processes.
+"""The body of every rule: hand the job to a worker, and keep a record if it fails."""
 
-Starting Python and scikit-learn costs seconds, and most jobs take less. So rules are thin `run:`
-bodies on Snakemake's threads, and each borrows a worker that outlives the job.
-"""
-
+import atexit
 import json
-import os
-import queue
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from loky import ProcessPoolExecutor
 from snakemake.exceptions import WorkflowError
 
 from workflow_lib.core.job import Job
-from workflow_lib.runtime.worker import execute, watch_parent
+from workflow_lib.runtime.edits import user_code
+from workflow_lib.runtime.pool import WorkerPool
+from workflow_lib.runtime.worker import Failure, title
 
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+FAILED = "\nFailed: "
+"""Begins the last entry in a failed job's log. It is how a compute node tells the run."""
 
-# One executor per worker, so that a killed worker takes only its own job with it.
-_idle: queue.LifoQueue[ProcessPoolExecutor] = queue.LifoQueue()
+workers = WorkerPool()
+_failures: dict[str, Failure] = {}
+
+
+class JobFailedError(WorkflowError):
+    """Tells Snakemake that a job failed."""
 
 
 def run_job(description: str, inputs: Any, outputs: Any, log: Any) -> None:
     """Call `workflow_lib.steps.<rule>.run` in a worker, with a rule's `input`, `output`, `log`."""
-    described = json.loads(description)
+    named_inputs = {
+        name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()
+    }
     named_outputs = dict(outputs.items()) or {"output": outputs[0]}
-    job = Job(
-        **{**described, "dataset": described["dataset"] or ""},
-        inputs={name: [Path(path) for path in paths] for name, paths in inputs.items()},
-        outputs={name: Path(path) for name, path in named_outputs.items()},
-    )
-    try:
-        worker = _idle.get_nowait()
-    except queue.Empty:
-        worker = ProcessPoolExecutor(
-            1,
-            initializer=watch_parent,
-            initargs=(os.getpid(),),
-            env=dict.fromkeys(THREAD_LIMITS, "1"),
-        )
-    failure = worker.submit(execute, job, Path(log[0])).result()
-    _idle.put(worker)
+    failure = attempt(make_job(description, named_inputs, named_outputs), str(log[0]))
     if failure:
-        raise WorkflowError(failure)
+        raise JobFailedError(failure.message)
+
+
+def make_job(
+    description: str, inputs: Mapping[str, Sequence[str]], outputs: Mapping[str, str]
+) -> Job:
+    """A job from `plan.graph.describe_job` and its files."""
+    described = json.loads(description)
+    return Job(
+        **{**described, "dataset": described["dataset"] or ""},
+        inputs={name: [Path(str(path)) for path in paths] for name, paths in inputs.items()},
+        outputs={name: Path(str(path)) for name, path in outputs.items()},
+    )
+
+
+def attempt(job: Job, log: str) -> Failure | None:
+    """Run the job, and return why it failed if it did."""
+    _failures.pop(log, None)
+    try:
+        failure = workers.run(job, Path(log))
+    except OSError as error:
+        failure = Failure(f"{title(job)} could not start: {error}")
+    if edited := user_code.edited_under(job):
+        for output in job.outputs.values():
+            output.unlink(missing_ok=True)
+        failure = Failure(f"{title(job)} was dropped: {edited} changed during the run. Run again.")
+    if failure is None:
+        return None
+    if failure.damaged:
+        # Not before the run ends: Snakemake aborts if the input of a waiting job vanishes.
+        atexit.register(_move_aside, failure.damaged.absolute())
+        advice = " It is renamed to end in .damaged; run the same command to make it anew."
+        failure = replace(failure, message=failure.message + advice)
+    _failures[log] = failure
+    with suppress(OSError), open(log, "a", encoding="utf-8", errors="replace") as stream:
+        stream.write(f"{FAILED}{failure.message}\n")
+    return failure
+
+
+def failure_message(log: str) -> str | None:
+    """Why the job with this log failed, here or on another machine."""
+    if log in _failures:  # A full disk leaves nothing in the log.
+        return _failures[log].message
+    with suppress(OSError):
+        _, found, message = Path(log).read_text("utf-8", "replace").rpartition(FAILED)
+        return message.strip() if found else None
+    return None
+
+
+def _move_aside(path: Path) -> None:
+    with suppress(OSError):
+        path.replace(path.with_name(f"{path.name}.damaged"))
