@@ -41,3 +41,26 @@ class Dataset:
             "notes": " ".join(self.notes),
             "credit": self.credit,
         }
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set, located.
+
+    Attributes
+    ----------
+    path : str or None
+        A local file; None for a generator.
+    recipe : dict
+        All that decides the loaded data set, the files' digests included, as JSON values.
+    more_paths : dict
+        For votes that were made elsewhere: the files of the parts "train" and "test", if any.
+    """
+
+    path: str | None
+    recipe: dict[str, Any]
+    more_paths: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def holds_votes(self) -> bool:
+        return "votes" in self.recipe

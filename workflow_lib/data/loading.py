@@ -1,34 +1,67 @@
 """From a located source to a `Dataset`."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.errors import UserError
+from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.votes import CLASS_CODE
-from workflow_lib.data.dataset import Dataset
-from workflow_lib.data.sources import Source
+from workflow_lib.data.dataset import Dataset, Source
+from workflow_lib.data.generators import generate
+from workflow_lib.data.labels import check_task
+from workflow_lib.data.limits import check_shape
+from workflow_lib.data.spec import Reading
+from workflow_lib.data.table import about, read_table
+from workflow_lib.data.vote_files import load_votes
 
 
 def load_dataset(source: Source) -> Dataset:
     """Read the source, refusing what no pool could be trained on."""
     recipe = source.recipe
-    table = pd.read_csv(source.path, dtype=str, keep_default_na=False, na_values=[""])
-    label = recipe.get("label", table.columns[-1])
-    for name in [label, *recipe.get("drop", [])]:
-        if name not in table:
-            raise UserError(f"{source.path}: {unknown_name('column', name, table.columns)}")
-    labels = table.pop(label)
-    if "classes" in recipe:
-        merged = {old: new for new, olds in recipe["classes"].items() for old in olds}
-        labels = labels.map(merged).dropna()
-    table = table.loc[labels.index].drop(columns=recipe.get("drop", []))
-    X, categorical = np.empty(table.shape), np.zeros(table.shape[1], dtype=bool)
-    for position, (name, cells) in enumerate(table.items()):
-        numbers = pd.to_numeric(cells, errors="coerce")
-        numeric = numbers.count() == cells.count()
-        categorical[position] = not numeric or name in recipe.get("categorical", [])
-        codes = pd.factorize(numbers if numeric else cells, sort=True)[0]
-        X[:, position] = np.where(codes < 0, np.nan, codes) if categorical[position] else numbers
-    y, classes = pd.factorize(labels, sort=True)
-    credit = recipe.get("credit", "")
-    return Dataset(X, y.astype(CLASS_CODE), list(classes), list(table), categorical, None, credit)
+    if source.path is None:
+        return _generated(recipe)
+    if source.holds_votes:
+        return load_votes(source).as_dataset(recipe.get("credit", ""))
+    table = read_table(Path(source.path), Reading.of_recipe(recipe))
+    with about(source.path):
+        check_task(table.labels, table.label)
+        if recipe.get("rows", len(table.labels)) != len(table.labels):
+            raise UserError(
+                f"it has {len(table.labels):,} rows, but `rows` expects {recipe['rows']:,}. "
+                "To use fewer rows, set `sample`."
+            )
+    X = np.empty(table.features.shape)
+    categorical = np.zeros(X.shape[1], dtype=bool)
+    for column, (_, values) in enumerate(table.features.items()):
+        categorical[column] = isinstance(values.dtype, pd.CategoricalDtype)
+        X[:, column] = values.cat.codes.where(values.notna()) if categorical[column] else values
+    y, classes = pd.factorize(table.labels, sort=True)
+    return Dataset(
+        X,
+        y.astype(CLASS_CODE),
+        list(classes),
+        list(table.features),
+        categorical,
+        table.groups,
+        recipe.get("credit", ""),
+        table.notes,
+    )
+
+
+def _generated(recipe: dict[str, Any]) -> Dataset:
+    name, rows = recipe["generator"], recipe["rows"]
+    check_shape(rows, 1)
+    X, y = generate(name, rows, named_rng(recipe["seed"], name, "generator"))
+    check_task(y.astype(str), name)
+    return Dataset(
+        X,
+        y.astype(CLASS_CODE),
+        [str(code) for code in range(y.max() + 1)],
+        [f"x{column + 1}" for column in range(X.shape[1])],
+        np.zeros(X.shape[1], dtype=bool),
+        credit=recipe.get("credit", ""),
+        notes=[f"Drawn from the generator {name}."],
+    )

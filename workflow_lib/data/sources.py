@@ -1,59 +1,183 @@
 """Finding each data set's file before any job starts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.sources import file_digest
 from workflow_lib.data.catalogue import catalogue
-from workflow_lib.data.spec import DatasetSpec
+from workflow_lib.data.dataset import Source
+from workflow_lib.data.downloads import DownloadError, fetch, fetch_openml
+from workflow_lib.data.generators import GENERATORS
+from workflow_lib.data.limits import check_bytes
+from workflow_lib.data.spec import ORIGINS, DatasetSpec, Reading
 
-# These say where the file is, or how it is split. They do not change what is read from it.
-NOT_READING = {"path", "url", "sha256", "openml", "parent", "splits", "shares", "sample"}
-
-
-@dataclass(frozen=True)
-class Source:
-    """A data set, located.
-
-    Attributes
-    ----------
-    path : str or None
-        A local file; None for a generator.
-    recipe : dict
-        All that decides the loaded data set, the file's digest included, as JSON values.
-    """
-
-    path: str | None
-    recipe: dict[str, Any]
+GENERATED_ROWS = 1300
+SPLITTING = {"splits", "shares", "sample"}
 
 
-def locate(name: str, datasets: Mapping[str, DatasetSpec], data_dir: str | None) -> Source:
-    """Find the data set `name` of a config, or say how to supply it."""
-    spec = _complete(name, datasets[name], data_dir)
-    recipe = spec.model_dump(mode="json", exclude=NOT_READING, exclude_defaults=True)
-    if spec.path is None:
-        return Source(None, recipe)
-    path = Path(spec.path).expanduser()
-    if not path.is_file():
-        raise UserError(f"datasets.{name}.path: there is no file {path}.")
-    return Source(str(path), {**recipe, "content": file_digest(path)})
+class UnavailableError(UserError):
+    """A data set that is not shipped is not in `data_dir`, and cannot be downloaded."""
+
+    def __init__(self, file_name: str, reason: str) -> None:
+        super().__init__(f"{reason}. Put it in data_dir as {file_name}.csv.gz")
 
 
-def _complete(name: str, spec: DatasetSpec, data_dir: str | None) -> DatasetSpec:
-    if spec.path or spec.generator:
-        return spec
-    entry = spec.parent or name
-    if entry not in catalogue():
-        raise UserError(f"datasets.{name}: {unknown_name('data set', entry, catalogue())}")
-    base = catalogue()[entry]
-    supplied = Path(data_dir or ".") / f"{entry}.csv.gz"
-    if base.parent or base.path or base.generator:
-        base = _complete(entry, base, data_dir)
-    elif data_dir and supplied.is_file():
-        base = DatasetSpec(path=str(supplied), credit=base.credit)
-    else:
-        raise UserError(f"datasets.{name} is not shipped. Put {entry}.csv.gz in data_dir.")
-    return base.model_copy(update={key: getattr(spec, key) for key in spec.model_fields_set})
+def locate_all(
+    datasets: Mapping[str, DatasetSpec], data_dir: str | None, seed: int = 0
+) -> dict[str, Source]:
+    """Every data set in the order of the names, or one error about all that cannot be had."""
+    sources, lacking = {}, []
+    for name in sorted(datasets):
+        try:
+            sources[name] = locate(name, datasets, data_dir, seed)
+        except UnavailableError as error:
+            lacking.append(f"  {name}: {error}, or remove {name} from `datasets`.")
+    if lacking:
+        state = "is not set" if data_dir is None else f"is {data_dir}"
+        if data_dir is not None and not Path(data_dir).expanduser().is_dir():
+            state += ", which is no folder"
+        advice = f"data_dir {state}. A file there is a table with a header, and its label last."
+        if sources:
+            advice += (
+                "\nYour `datasets` replaces a preset's, so this leaves them out:\n"
+                f"  datasets: [{', '.join(sources)}]"
+            ) * all(name in catalogue() for name in sources)
+        raise UserError("\n".join(["these data sets are not available:", *lacking, advice]))
+    return sources
+
+
+def locate(
+    name: str, datasets: Mapping[str, DatasetSpec], data_dir: str | None, seed: int = 0
+) -> Source:
+    """Find the data set `name` of a config, downloading it if need be."""
+    spec = _Resolver(datasets, data_dir).of_config(name, ())
+    kept = {*Reading.model_fields, "generator", "rows", "credit"}
+    recipe = spec.model_dump(mode="json", include=kept, exclude_defaults=True)
+    if spec.generator:
+        return Source(None, _generator_recipe(name, recipe, seed))
+    if spec.votes:
+        given = {"votes": spec.votes, "train": spec.train_votes, "test": spec.test_votes}
+        files = {part: _file(name, path) for part, path in given.items() if path}
+        recipe["votes"] = {part: file_digest(path) for part, path in files.items()}
+        main = files.pop("votes")
+        return Source(str(main), recipe, {part: str(path) for part, path in files.items()})
+    path = _file(name, spec.path or "")
+    digest = file_digest(path)
+    if spec.sha256 not in (None, digest):
+        raise UserError(f"datasets.{name}.sha256: {path} has {digest}, not {spec.sha256}.")
+    return Source(str(path), {**recipe, "content": digest})
+
+
+def _generator_recipe(name: str, recipe: dict[str, Any], seed: int) -> dict[str, Any]:
+    if recipe["generator"] not in GENERATORS:
+        fault = unknown_name("generator", recipe["generator"], GENERATORS)
+        raise UserError(f"datasets.{name}.generator: {fault}")
+    for key in sorted(recipe.keys() & Reading.model_fields.keys()):
+        raise UserError(f"datasets.{name}.{key}: this key is for files, not for a generator.")
+    return {"rows": GENERATED_ROWS, **recipe, "seed": seed}
+
+
+def _file(name: str, given: str) -> Path:
+    path = Path(given).expanduser()
+    try:
+        if path.is_dir():
+            raise UserError("it is a folder. Name a data file in it.")
+        if not path.is_file():
+            raise UserError("there is no such file. Paths start from the folder where you run.")
+        check_bytes(path.stat().st_size)
+        path.open("rb").close()
+    except (UserError, OSError) as error:
+        raise UserError(f"datasets.{name}: {path}: {error}") from None
+    return path
+
+
+class _Resolver:
+    """Follows `from`, the catalogue, `data_dir` and downloads to a local file or a generator."""
+
+    def __init__(self, datasets: Mapping[str, DatasetSpec], data_dir: str | None) -> None:
+        self.datasets = datasets
+        self.data_dir = data_dir
+
+    def of_config(self, name: str, children: tuple[str, ...]) -> DatasetSpec:
+        spec = self.datasets[name]
+        if spec.path or spec.generator or spec.votes:
+            return spec
+        if spec.url or spec.openml:
+            if spec.url and not spec.sha256:
+                raise UserError(f"datasets.{name}: add sha256, as `sha256sum FILE` prints it.")
+            supplied = self._supplied(name)
+            return _derived(supplied, spec) if supplied else _downloaded(name, spec)
+        parent = spec.parent or name
+        if parent in children:
+            circle = " -> ".join([*children, name, parent])
+            raise UserError(f"datasets.{name}.from goes round in a circle: {circle}.")
+        if parent != name and parent in self.datasets:
+            base = self.of_config(parent, (*children, name))
+        elif parent in catalogue():
+            base = self._of_catalogue(parent)
+        elif supplied := self._supplied(parent):
+            base = supplied
+        else:
+            fault = unknown_name("data set", parent, {*catalogue(), *self.datasets} - {name})
+            raise UserError(f"datasets.{name}: {fault} For a file of your own, set `path`.")
+        return _derived(base, spec, name)
+
+    def _of_catalogue(self, name: str) -> DatasetSpec:
+        entry = catalogue()[name]
+        if entry.parent:
+            return _derived(self._of_catalogue(entry.parent), entry)
+        if entry.path or entry.generator:
+            return entry
+        # The entry's reading keys describe the download, not a copy in data_dir.
+        supplied = self._supplied(name)
+        if supplied:
+            return supplied.model_copy(update={"credit": entry.credit})
+        return _downloaded(name, entry)
+
+    def _supplied(self, name: str) -> DatasetSpec | None:
+        for suffix in (".csv.gz", ".csv") if self.data_dir else ():
+            path = Path(self.data_dir or "").expanduser() / f"{name}{suffix}"
+            if path.is_file():
+                return DatasetSpec(path=str(path))
+        return None
+
+
+def _downloaded(name: str, spec: DatasetSpec) -> DatasetSpec:
+    try:
+        if spec.url:
+            return spec.model_copy(update={"path": str(fetch(spec.url, spec.sha256))})
+        file = fetch_openml(spec.openml or 0)
+    except DownloadError as error:
+        raise UnavailableError(name, str(error)) from None
+    label = file.label if spec.label is None else spec.label
+    if spec.label is None and file.label and "," in file.label:
+        raise UserError(f"datasets.{name} has several targets, {file.label}. Set `label` to one.")
+    wanted = {label, spec.group, *spec.keep}
+    drop = [*spec.drop, *(column for column in file.ignored if column not in wanted)]
+    found = {"path": str(file.path), "label": label, "drop": drop}
+    return spec.model_copy(update={**found, "credit": spec.credit or file.credit})
+
+
+def _derived(base: DatasetSpec, spec: DatasetSpec, name: str = "") -> DatasetSpec:
+    """`spec`'s keys laid over its parent's. Lists of columns add up, and `classes` compose."""
+    own = spec.model_fields_set - {*ORIGINS, "sha256"} - SPLITTING
+    update = {key: getattr(spec, key) for key in own}
+    for key in own & {"drop", "keep", "categorical"}:
+        update[key] = [*getattr(base, key), *update[key]]
+    if "label" in own and spec.label != base.label:
+        update.setdefault("classes", None)
+    elif spec.classes and base.classes:
+        for old in (old for olds in spec.classes.values() for old in olds):
+            if old not in base.classes:
+                raise UserError(
+                    f"datasets.{name}.classes: {unknown_name('class', old, base.classes)}"
+                )
+        update["classes"] = {
+            new: [first for old in olds for first in base.classes[old]]
+            for new, olds in spec.classes.items()
+        }
+    if not base.generator and own & {"classes", "label"}:
+        update.setdefault("rows", None)  # The parent's count no longer holds.
+    return base.model_copy(update=update)

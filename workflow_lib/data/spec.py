@@ -1,12 +1,21 @@
 """A config's data sets and splits."""
 
-from typing import Annotated
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from workflow_lib.core.settings import Settings
 
 Positive = Annotated[int, Field(ge=1)]
+Column = int | str
+
+ORIGINS = ("path", "url", "openml", "parent", "generator", "votes")
+"""The keys that say where a data set comes from."""
+
+MISSING = ("", "?", "NA", "N/A", "n/a", "nan", "NaN", "NULL", "null", "#N/A", "<NA>", "<null>")
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 class Shares(Settings):
@@ -17,32 +26,137 @@ class Shares(Settings):
     test: Annotated[float, Field(gt=0)] = 1
 
 
-class DatasetSpec(Settings):
-    """Where a data set comes from, and how to read it.
+class Reading(Settings):
+    """How to read a file. What is left out is worked out from the file; see docs/data.md."""
+
+    label: Column | None = None
+    drop: list[Column] = Field(default_factory=list)
+    keep: list[Column] = Field(default_factory=list)
+    categorical: list[Column] = Field(default_factory=list)
+    group: Column | None = None
+    classes: dict[str, list[str]] | None = None
+    missing: list[str] | None = None
+    header: bool | None = None
+    skip_lines: list[Positive] = Field(default_factory=list)
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @staticmethod
+    def of_recipe(recipe: dict[str, Any]) -> "Reading":
+        """The reading keys of a located source."""
+        return Reading(**{key: recipe[key] for key in Reading.model_fields if key in recipe})
+
+    @property
+    def markers(self) -> frozenset[str]:
+        """The texts that mean "missing" in any column."""
+        return frozenset(MISSING if self.missing is None else ["", *self.missing])
+
+    @field_validator("drop", "keep", "categorical", "missing", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return None if given is None else _names(given)
+
+    @field_validator("label", "group", mode="before")
+    @classmethod
+    def _one_name(cls, given: Any) -> Any:
+        if isinstance(given, list | dict):
+            raise ValueError(f"give one column, by name or index, not {given!r}.")
+        return _names(given)[0]
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _class_lists(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            given = {label: label for label in map(str, _names(given))}
+        if not isinstance(given, dict):
+            return given
+        merged = {_names(new)[0]: _names(olds) for new, olds in given.items()}
+        labels = [str(old) for olds in merged.values() for old in olds]
+        for label in labels:
+            if labels.count(label) > 1:
+                raise ValueError(f"the label {label!r} is listed twice.")
+        return merged
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        separator = given and SEPARATOR_NAMES.get(given, given)
+        if separator is not None and (len(separator) != 1 or separator in "\r\n\"'"):
+            raise ValueError(f"give one character, or tab or space, not {given!r}.")
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str | None) -> str | None:
+        try:
+            "".encode(given or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(f"unknown encoding {given!r}. Try utf-8, utf-16 or cp1252.") from None
+        return given and codecs.lookup(given).name
+
+
+def _names(given: Any) -> list[Any]:
+    names = given if isinstance(given, list) else [given]
+    if any(isinstance(name, bool) for name in names):
+        raise ValueError("YAML reads yes, no, on, off, true and false as booleans: quote the name.")
+    return names
+
+
+class DatasetSpec(Reading):
+    """Where a data set comes from, how to read it, and how to split it.
 
     Attributes
     ----------
+    votes, train_votes, test_votes : str or None
+        Files of members' answers that were made elsewhere.
+    rows : int or None
+        How many rows a generator makes, or how many a file must give.
     splits, shares
         Replace the study's, for this data set.
     sample : int or None
         Each split is made from this many rows, drawn afresh.
-    rows : int or None
-        How many rows a generator makes.
     """
 
     path: str | None = None
     url: str | None = None
     sha256: str | None = None
-    openml: int | None = None
+    openml: Positive | None = None
     parent: str | None = Field(None, alias="from")
     generator: str | None = None
+    votes: str | None = None
+    train_votes: str | None = None
+    test_votes: str | None = None
     rows: Positive | None = None
-    label: int | str | None = None
-    drop: list[int | str] = Field(default_factory=list)
-    categorical: list[int | str] = Field(default_factory=list)
-    group: int | str | None = None
-    classes: dict[str, list[str]] | None = None
     credit: str | None = None
     splits: Positive | None = None
     shares: Shares | None = None
     sample: Positive | None = None
+
+    @field_validator("url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url is not None and not re.match(r"https?://[^/]", url, re.IGNORECASE):
+            raise ValueError(f"{url!r} must start with https:// or http://. For a file, use path.")
+        return url
+
+    @field_validator("sha256")
+    @classmethod
+    def _hex_digest(cls, digest: str | None) -> str | None:
+        if digest is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", digest):
+            raise ValueError("give the 64 hexadecimal digits that `sha256sum FILE` prints.")
+        return digest and digest.lower()
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        given = [key.replace("parent", "from") for key in ORIGINS if getattr(self, key)]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} each say where the data is. Keep one.")
+        if self.sha256 and not (self.url or self.path):
+            raise ValueError("sha256 goes with url or path.")
+        if (self.train_votes or self.test_votes) and not self.votes:
+            raise ValueError("train_votes and test_votes go with votes.")
+        if self.test_votes and (self.shares or self.sample or self.group or (self.splits or 1) > 1):
+            raise ValueError("test_votes fixes one split: remove splits, shares, sample and group.")
+        return self

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workflow_lib.core.errors import UserError
 from workflow_lib.data.dataset import Dataset
 from workflow_lib.data.spec import Shares
 
@@ -23,23 +24,94 @@ def split_rows(
     dataset: Dataset, shares: Shares, rng: np.random.Generator, sample: int | None = None
 ) -> dict[str, np.ndarray]:
     """The row numbers of each part. Every class has a training row, however small it is."""
-    drawn = rng.permutation(len(dataset.y))[:sample]
-    wanted = np.array([getattr(shares, part) for part in PARTS])
+    return _divide(dataset.y, dataset.groups, shares.model_dump(), rng, sample)
+
+
+def split_held_out(
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    shares: Shares,
+    rng: np.random.Generator,
+    sample: int | None = None,
+) -> dict[str, np.ndarray]:
+    """The validation and test rows, for a pool that was trained elsewhere."""
+    return _divide(y, groups, shares.model_dump(exclude={"train"}), rng, sample)
+
+
+def _divide(
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    shares: dict[str, float],
+    rng: np.random.Generator,
+    sample: int | None,
+) -> dict[str, np.ndarray]:
+    drawn = rng.permutation(len(y))[:sample]
+    wanted = np.array(list(shares.values()))
     wanted = wanted / wanted.sum()
-    part_of = np.full(len(dataset.y), -1)
-    owed = np.zeros(len(PARTS))  # Rounding is carried over, so the totals come out right too.
-    for code in rng.permutation(np.unique(dataset.y[drawn])):
-        rows = drawn[dataset.y[drawn] == code]
+    part_of = np.full(len(y), -1)
+    if groups is None:
+        part_of[drawn] = _by_class(y[drawn], wanted, rng)
+    else:
+        part_of[drawn] = _by_group(y[drawn], groups[drawn], wanted, rng)
+    parts = {part: np.flatnonzero(part_of == number) for number, part in enumerate(shares)}
+    for part, rows in parts.items():
+        if shares[part] > 0 and len(rows) == 0:
+            have = f"{len(drawn):,} rows" if groups is None else f"{len(set(groups[drawn]))} groups"
+            raise UserError(
+                f"too few {have.split()[1]}: {have} leave the {part} part empty. Bring more, or "
+                "change `shares`, `sample` or `group`."
+            )
+    return parts
+
+
+def _by_class(y: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each shuffled row's part. The first part gets a row of every class."""
+    part_of = np.empty(len(y), dtype=int)
+    owed = np.zeros(len(wanted))  # Rounding is carried over, so the totals come out right too.
+    for code in rng.permutation(np.unique(y)):
+        rows = np.flatnonzero(y == code)
         counts = np.floor(wanted * len(rows) + 1e-9).astype(int)
-        counts[0] = max(counts[0], 1)
+        counts[0] = max(counts[0], wanted[0] > 0)
         owed += wanted * len(rows) - counts
         open_parts = counts < wanted * len(rows)
         most_owed = np.argsort(np.where(open_parts, -owed, np.inf), kind="stable")
         for part in most_owed[: max(len(rows) - counts.sum(), 0)]:
             counts[part] += 1
             owed[part] -= 1
-        part_of[rows] = np.repeat(np.arange(len(PARTS)), counts)[: len(rows)]
-    return {part: np.flatnonzero(part_of == number) for number, part in enumerate(PARTS)}
+        part_of[rows] = np.repeat(np.arange(len(wanted)), counts)[: len(rows)]
+    return part_of
+
+
+def _by_group(
+    y: np.ndarray, groups: np.ndarray, wanted: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each row's part. A whole group goes to the part that most lacks its classes."""
+    group_of = np.unique(groups, return_inverse=True)[1]
+    class_of = np.unique(y, return_inverse=True)[1]
+    counts = np.zeros((group_of.max() + 1, class_of.max() + 1), dtype=np.int32)
+    np.add.at(counts, (group_of, class_of), 1)
+    sizes, parts = counts.sum(axis=1), np.flatnonzero(wanted)
+    # Large groups go first, so that small ones can even out. Alike sizes stay in random order.
+    order = rng.permutation(len(sizes))
+    order = order[np.argsort(-np.log2(sizes[order]).astype(int), kind="stable")]
+    part_of = np.full(len(sizes), -1)
+    target = np.outer(wanted[parts], counts.sum(axis=0))
+    have = np.zeros_like(target)
+    for code in np.argsort(counts.sum(axis=0), kind="stable"):
+        if have[0, code] == 0:
+            group = rng.choice(np.flatnonzero(counts[:, code]))
+            part_of[group] = 0
+            have[0] += counts[group]
+    waiting = order[part_of[order] < 0]
+    turns = rng.permuted(np.tile(np.arange(len(parts)), (len(waiting), 1)), axis=1)
+    for done, (group, turn) in enumerate(zip(waiting, turns, strict=True)):
+        empty = ~have.any(axis=1)
+        lack = (1 - (have + counts[group] / 2) / target) @ counts[group]
+        if empty.sum() >= len(waiting) - done:
+            lack[~empty] = -np.inf
+        part_of[group] = turn[lack[turn].argmax()]
+        have[part_of[group]] += counts[group]
+    return np.asarray(parts[part_of][group_of])
 
 
 def encode(dataset: Dataset, train_rows: np.ndarray, rows: np.ndarray) -> Part:

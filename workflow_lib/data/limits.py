@@ -1,0 +1,31 @@
+"""The sizes past which a data set is refused."""
+
+from workflow_lib.core.errors import UserError
+
+MIN_ROWS = 6
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 200_000_000
+MAX_CLASSES = 1_000
+MAX_BYTES = 2 * 2**30
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table of at least this size, if that is too large."""
+    if rows > MAX_ROWS:
+        raise UserError(f"it has more rows than the limit of {MAX_ROWS:,}. Use a sample of them.")
+    if columns > MAX_COLUMNS:
+        raise UserError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
+    if rows * columns > MAX_CELLS:
+        raise UserError(
+            f"it has more cells than the limit of {MAX_CELLS:,}. Use fewer rows or columns."
+        )
+
+
+def check_bytes(size: int) -> None:
+    """Refuse a file that unpacks to at least this size, if that is too large."""
+    if size > MAX_BYTES:
+        raise UserError(
+            f"unpacked, it is larger than the limit of {MAX_BYTES / 2**30:g} GiB. "
+            "Use a sample of its rows."
+        )
