@@ -1,0 +1,35 @@
+# A study that runs as it is:  ensprune run --configfile config.yaml
+# A key that you leave out takes its default.
+
+name: mine      # The report is reports/mine/index.html; work files go to results/mine/.
+seed: 0
+splits: 10      # Random splits of each data set into training, validation and test rows.
+
+datasets:
+  # These come with ensprune.
+  breast: {}
+  glass: {}
+  ionosphere: {}
+  sonar: {}
+  vehicle: {}
+  # Your own file. `ensprune inspect churn.csv` shows how it will be read.
+  # churn: {path: churn.csv, label: left, drop: [id]}
+
+# The ensemble to prune, trained anew on each split.
+pool: {kind: random_trees, size: 100}
+# Or any scikit-learn classifiers. They are not trees, so give dep {diversity: behaviour}.
+# pool:
+#   kind: classifiers
+#   size: 30
+#   members:
+#     - {use: "sklearn.naive_bayes:GaussianNB"}
+#     - {use: "sklearn.neighbors:KNeighborsClassifier", params: {n_neighbors: 3}}
+
+methods:
+  # Built in; `ensprune methods` lists them.
+  all: {}
+  reduce_error: {}
+  dep: {}
+  # Yours. After an edit to the file, only these run again.
+  mine: {use: "my_method.py:MyPruner", params: {size: 15}}
+  my_criterion: {use: "my_method.py:right_on_close_rows"}
