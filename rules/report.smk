@@ -3,8 +3,18 @@ rule report:
     input:
         **plan.report_inputs,
     output:
-        page=f"{plan.reports}/index.html",
-        scores=f"{plan.reports}/scores.csv",
+        page=report(
+            f"{plan.reports}/index.html",
+            caption="captions/page.rst",
+            category="Report",
+            labels={"content": "Findings, tables and figures"},
+        ),
+        scores=report(
+            f"{plan.reports}/scores.csv",
+            caption="captions/scores.rst",
+            category="Report",
+            labels={"content": "Scores"},
+        ),
         stamp=plan.stamp,
     log:
         f"{plan.results}/report.log",

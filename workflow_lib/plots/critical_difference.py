@@ -10,6 +10,7 @@ from workflow_lib.stats.ranks import Ranking
 
 ROW = 0.24  # Inches between two labels. The vertical axis is in inches below the scale.
 BAR = 0.09
+LETTER = 0.085
 
 
 def critical_difference_diagram(
@@ -20,20 +21,25 @@ def critical_difference_diagram(
     left = (count + 1) // 2
     first_row = 0.3 + BAR * len(ranking.groups)
     depth = first_row + ROW * (left - 0.4)
-    figure, axes = new_figure(8.5 if count > 8 else 7.0, depth + 0.85)
+    names = [short_label((labels or {}).get(name, name)) for name in ranks]
+    margins = sum(
+        LETTER * (8 + max(map(len, side), default=0)) for side in (names[:left], names[left:])
+    )
+    figure, axes = new_figure(margins + (6.0 if count > 8 else 4.5), depth + 0.85)
     # With few data sets the critical difference is longer than the scale.
     end = max(count, 1 + (ranking.critical_difference or 0), 2)
     overhang = 0.03 * (end - 1)
-    for place, (name, rank) in enumerate(ranks.items()):
+    for place, (label, rank) in enumerate(zip(names, ranks.values(), strict=True)):
         on_left = place < left
         y = first_row + ROW * (place if on_left else count - 1 - place)
         x = 1 - overhang if on_left else count + overhang
         axes.plot([rank, rank, x], [0, y, y], color=MUTED, linewidth=1, clip_on=False)
-        label = short_label((labels or {}).get(name, name))
         text = f"{label}  {rank:.2f} " if on_left else f" {rank:.2f}  {label}"
         axes.text(x, y, text, ha="right" if on_left else "left", va="center", color=INK)
     for row, group in enumerate(ranking.groups):
-        ends = [ranks[group[0]] - overhang / 12, ranks[group[-1]] + overhang / 12]
+        first, last = ranks[group[0]], ranks[group[-1]]
+        beyond = overhang / (12 if last - first > overhang else 4)  # A tie needs a visible bar too.
+        ends = [first - beyond, last + beyond]
         heights = [0.15 + BAR * row] * 2
         axes.plot(ends, heights, color=BLUE, linewidth=3.5, solid_capstyle="butt", gid="alike")
     _draw_scale(axes, count, ranking.critical_difference)

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from workflow_lib.plots.style import INK, MUTED, short_label
+from workflow_lib.plots.style import INK, MUTED
 
 DISTANCES = (6, 14, 24, 36, 50, 68, 90, 120)  # Points between a marker and its label.
 ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 
 
 def label_points(axes: Axes, points: np.ndarray, names: Sequence[str]) -> None:
-    """Give each of `points`, (count, 2), the nearest free place. Call this last: it fixes the layout."""
+    """Name points, (count, 2), at the nearest free place. It fixes the layout: call it last."""
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.draw_without_rendering()
@@ -21,13 +21,15 @@ def label_points(axes: Axes, points: np.ndarray, names: Sequence[str]) -> None:
     scale, frame = figure.dpi / 72, axes.get_window_extent()
     centres = axes.transData.transform(points)
     taken = [Bbox([centre, centre]).padded(3.5 * scale) for centre in centres]
-    for point, centre, name in zip(points, centres, names, strict=True):
-        label = axes.text(*point, short_label(name), size=8, color=INK, ha="center", va="center")
-        places = list(_places(centre, label.get_window_extent().size / 2 + scale, scale))
+    for (x, y), centre, name in zip(points, centres, names, strict=True):
+        label = axes.text(x, y, name, size=8, color=INK, ha="center", va="center")
+        half_size = np.array(label.get_window_extent().size) / 2 + scale
+        places = list(_places(centre, half_size, scale))
         inside = [box for box in places if all(frame.contains(*at) for at in box.get_points())]
         box = min(inside or places, key=lambda place: place.count_overlaps(taken))
         taken.append(box)
-        label.set_position(axes.transData.inverted().transform(box.get_points().mean(axis=0)))
+        x, y = axes.transData.inverted().transform(box.get_points().mean(axis=0))
+        label.set_position((x, y))
         nearest = np.clip(centre, box.min, box.max)
         if np.hypot(*(nearest - centre)) > 1.5 * DISTANCES[0] * scale:
             line = axes.transData.inverted().transform([centre, nearest])

@@ -15,13 +15,26 @@ SHORTEST_TIME = 1e-5  # A logarithmic axis has no place for zero.
 
 
 def error_against_size(methods: pd.DataFrame) -> Figure:
-    """One named point per row of the columns method, size, error and on_front."""
-    figure, axes = new_figure(8.5, 4.0 + 0.07 * len(methods))
-    axes.scatter(methods["size"], methods["error"], c=_colours(methods), s=32, zorder=3)
+    """One named point per row of the columns method, size, error and on_front.
+
+    An error so high that it would squeeze the rest together is a triangle at the top.
+    """
+    figure, axes = new_figure(6.5 + 0.11 * len(methods), 3.6 + 0.1 * len(methods))
+    errors = methods["error"]
+    low, high = errors.quantile([0.25, 0.75])
+    far = (errors > high + 4 * (high - low)) & (len(methods) > 5) & (high > low)
+    near = errors[~far]
+    shown = methods.assign(error=errors.clip(upper=near.max() + 0.12 * np.ptp(near)))
+    for marker, own in (("o", shown[~far]), ("^", shown[far])):
+        axes.scatter(own["size"], own["error"], c=_colours(own), marker=marker, s=32, zorder=3)
     axes.set(xlabel="Members kept", ylabel="Mean test error")
     _logarithmic(axes, methods["size"], steps=(1, 2, 5))
-    axes.margins(y=0.12)
-    label_points(axes, methods[["size", "error"]].to_numpy(float), methods["method"].tolist())
+    axes.margins(y=0.08)
+    names = [
+        short_label(name) + (f" ({error:.3f})" if is_far else "")
+        for name, error, is_far in zip(methods["method"], errors, far, strict=True)
+    ]
+    label_points(axes, shown[["size", "error"]].to_numpy(float), names)
     return figure
 
 

@@ -19,7 +19,7 @@ SUMMARY = {
 def error_cells(
     cells: pd.DataFrame, datasets: Sequence[str], methods: Sequence[str], outcome: str
 ) -> tuple[list[list[str]], np.ndarray]:
-    """Each cell as "mean ± std" with the mark of its `outcome`, and which are their row's lowest."""
+    """Each cell as "mean ± std" with the mark of its `outcome`, and each row's lowest."""
     texts = [
         f"{error:.3f}{'' if np.isnan(std) else f' ± {std:.3f}'}{MARKS.get(mark, '')}"
         for error, std, mark in zip(cells["error"], cells["std"], cells[outcome], strict=True)

@@ -56,7 +56,7 @@ def significance(comparison: Comparison) -> str:
         return "One split of one data set is too little for a test of significance."
     pairs, level = comparison.pairs, comparison.ranking.level
     if obstacle := too_few(comparison, len(pairs)):
-        return obstacle
+        return f"{obstacle} {_by_nemenyi(comparison)}".strip()
     own = pairs[pairs["method"] == comparison.best]
     beaten, alike, ahead = (own["other"][own["outcome"] == sign].tolist() for sign in (-1, 0, 1))
     parts = []
@@ -73,6 +73,14 @@ def significance(comparison: Comparison) -> str:
         f"{comparison.best} {'; it '.join(parts)} ({TESTS[comparison.test]} at level {level:g}, "
         "with Holm's correction for all pairs)."
     )
+
+
+def _by_nemenyi(comparison: Comparison) -> str:
+    ranking, best = comparison.ranking, comparison.best
+    if ranking.friedman is None:
+        return ""
+    beaten = listed((name for name in ranking.ranks if ranking.separates(best, name)), NAMED)
+    return f"The Friedman and Nemenyi tests find {best} better than {beaten or 'no other method'}."
 
 
 def too_few(comparison: Comparison, family: int) -> str | None:

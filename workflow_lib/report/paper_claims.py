@@ -92,7 +92,8 @@ def _slightly_better(strategies: pd.DataFrame) -> Finding:
     gains = 100 * (shares.drop("Random") - shares["Random"])
     return [0 < gains[name] < gains["2-obj"] / 2 for name in ("Margin", "Diversity")], (
         f"Gain in that share over Random, in points: {_values(gains, '+.1f')}. "
-        "We read 'slightly' as a gain below half of 2-obj's."
+        "We read 'slightly' as a gain below half of 2-obj's. "
+        f"Mean errors: {_values(strategies.set_index('strategy')['mean'], '.3f')}."
     )
 
 

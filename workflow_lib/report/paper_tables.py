@@ -87,10 +87,8 @@ def _add_table(section: Section, number: str, ours: Comparison, published: Publi
     methods = [name for name in published.methods if name in ours.ranking.ranks]
     table, bold = error_table(ours.cells, ours.methods, datasets, methods)
     section.heading(f"Table {number}")
-    caption = (
-        f"Test error (mean ± standard deviation) on {counted(len(datasets), f'{SUBJECTS[number]} task')}"
-        "; each row's lowest is bold."
-    )
+    tasks = counted(len(datasets), f"{SUBJECTS[number]} task")
+    caption = f"Test error (mean ± standard deviation) on {tasks}; each row's lowest is bold."
     if ours.cells["rank_sum_p"].notna().any():
         reference = LABELS[published.methods[0]]
         caption += " " + marks_sentence(reference, "Wilcoxon's rank-sum test", ours.ranking.level)

@@ -90,7 +90,9 @@ def add_tradeoff(section: Section, comparison: Comparison) -> None:
         section.heading("Error, size and time")
         front = "Blue methods are on the front of error, size and time."
         section.figure(
-            "error-against-size", error_against_size(methods), f"Error against size. {front}"
+            "error-against-size",
+            error_against_size(methods),
+            f"Error against size. {front} A triangle, if any, lies above the scale.",
         )
         section.figure("front", three_costs(methods), f"The three costs, best rank first. {front}")
 

@@ -45,7 +45,7 @@ class Comparison:
 
     @property
     def best(self) -> str:
-        """The method with the lowest average rank, then the lowest error, then the fewest members."""
+        """The method with the lowest average rank; ties go by error, then by size."""
         return str(self.methods["method"].iloc[0])
 
     def of(self, method: str) -> pd.Series:
@@ -85,7 +85,7 @@ def compare(
     wide = scores.pivot(index=["dataset", "split"], columns="method", values="test_error")
     if wide.empty or wide.isna().any(axis=None):
         raise ValueError("scores are missing; see `find_coverage` for a block without gaps")
-    errors = wide.groupby("dataset").mean()
+    errors = wide.groupby(level="dataset").mean()
     ranking = rank_methods(errors, level)
     cells = _cells(scores, errors)
     tested = pd.DataFrame(
@@ -134,7 +134,7 @@ def _cells(scores: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
 def _cell_tests(
     wide: pd.DataFrame, reference: str, level: float, test_ratios: Mapping[str, float]
 ) -> Iterator[list[Any]]:
-    for dataset, splits in wide.groupby("dataset"):
+    for dataset, splits in wide.groupby(level="dataset"):
         if reference not in splits or len(splits) < 2:
             continue
         base, others = splits[reference], splits.drop(columns=reference)
@@ -162,7 +162,7 @@ def on_front(costs: np.ndarray) -> np.ndarray:
     """For each row of (points, costs): no other is as low in every cost, and lower in one."""
     merged = np.column_stack([merge_ties(column) for column in costs.T])
     as_low = (merged[:, None] <= merged[None]).all(axis=2)
-    return ~(as_low & ~as_low.T).any(axis=0)
+    return np.count_nonzero(as_low & ~as_low.T, axis=0) == 0
 
 
 def _family(rows: list[list[Any]], level: float) -> pd.DataFrame:

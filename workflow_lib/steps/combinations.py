@@ -36,7 +36,7 @@ def run(job: Job) -> None:
 
 
 def _draw(rng: np.random.Generator) -> tuple[Problem, Votes]:
-    """The paper's pool on new two-class Gaussian quantiles in six dimensions, and its test votes."""
+    """The paper's pool on new Gaussian quantiles, and its test votes."""
     X, y = make_gaussian_quantiles(
         n_samples=3 * ROWS_PER_PART, n_features=6, n_classes=2, random_state=draw_seed(rng)
     )

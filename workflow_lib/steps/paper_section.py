@@ -22,7 +22,7 @@ PAPER = (
 
 
 def run(job: Job) -> None:
-    draws = []
+    draws: list[dict[str, Any]] = []
     for path in job.inputs.get("combinations", []):
         with Artifact(path) as artifact:
             draws += map(artifact.get, artifact.names)
