@@ -53,6 +53,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
             if value is not None:
                 setattr(model, name, value)
         inner = unwrapped(ensemble)[0]
+        inner = getattr(getattr(inner, "pruned_", inner), "_unfitted_forest", inner)
         is_forest = type(inner) in (RandomForestClassifier, ExtraTreesClassifier)
         model._unfitted_forest = clone(inner) if is_forest else None
         return model
@@ -123,7 +124,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
 
 def _small(diagnostics: dict[str, Any], n_members: int) -> dict[str, Any]:
     """Leave out whatever would keep the pickle large, such as a value for each row."""
-    kept = {}
+    kept: dict[str, Any] = {}
     for name, value in diagnostics.items():
         if isinstance(value, np.ndarray):
             if value.dtype != object and value.size <= max(n_members, 256):

@@ -21,6 +21,7 @@ from sklearn.utils.validation import (
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.selection import VotingRule
+from workflow_lib.estimators.kept import PrunedEnsemble
 from workflow_lib.estimators.pruning import prune_with, voting_pruner
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
@@ -57,6 +58,8 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
     selected_, estimators_, weights_, voting_, classes_
         Those of `pruned_`.
     """
+
+    pruned_: PrunedEnsemble
 
     def __init__(
         self,

@@ -1,0 +1,57 @@
+"""The guides' code, run as a reader would run it."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+
+
+def follow(guide):
+    """Save the blocks that have a title, run the others, and return the Python names."""
+    names = {}
+    for language, title, code in BLOCK.findall((DOCS / guide).read_text(encoding="utf-8")):
+        if title:
+            Path(title).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(compile(code, guide, "exec"), names)
+        else:
+            assert language == "sh"
+            for program, *arguments in map(shlex.split, code.splitlines()):
+                assert program == "ensprune"
+                command = [sys.executable, "-m", "workflow_lib", *arguments]
+                done = subprocess.run(command, capture_output=True, text=True)
+                assert done.returncode == 0, done.stdout + done.stderr
+    return names
+
+
+@pytest.mark.sklearn_compat
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_prune_your_ensemble():
+    names = follow("prune-your-ensemble.md")
+    assert len(names["model"].selected_) == 15
+    for model in ("model", "dep", "averaged", "small"):
+        assert names[model].score(names["X_test"], names["y_test"]) > 0.85
+
+
+def test_compare_your_method(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    scores = follow("compare-your-method.md")["scores"]
+
+    sizes = scores.groupby("method")["size"].agg(set)
+    assert (sizes["all"], sizes["confident"], sizes["greedy"]) == ({12}, {5}, {3})
+    assert max(sizes["dep"]) <= 6
+    assert len(scores) == 2 * 2 * 4
+    assert scores["test_error"].max() < 0.45
+
+    starter = pd.read_csv("reports/mine/scores.csv")
+    assert set(starter["method"]) == {"all", "reduce_error", "dep", "mine", "my_criterion"}
+    assert set(starter.query("method == 'mine'")["size"]) == {15}
+    assert "my_criterion" in Path("reports/mine/index.html").read_text(encoding="utf-8")
