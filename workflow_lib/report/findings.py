@@ -13,13 +13,16 @@ TESTS = {
 NAMED = 6  # A longer list of names ends in a count.
 
 
-def missing_scores(coverage: Coverage) -> str:
+def missing_scores(coverage: Coverage, pool: str | None) -> str:
     """Name what is missing, and what the ranks and tests do about it."""
     datasets: dict[str, list[str]] = {}
     for cell in coverage.missing:
         datasets.setdefault(cell["method"], []).append(cell["dataset"])
-    gaps = "; ".join(f"{name} on {listed(own, NAMED)}" for name, own in sorted(datasets.items()))
-    text = f"Scores are missing: {gaps}."
+    gaps = "; ".join(
+        f"{_name(name)} on {listed(own, NAMED)}" for name, own in sorted(datasets.items())
+    )
+    where = "" if pool is None else f" in the pool {pool}"
+    text = f"Scores are missing{where}: {gaps}."
     if not coverage.methods:
         return f"{text} Nothing is left to compare."
     for kind, names in (
@@ -37,14 +40,14 @@ def best_method(comparison: Comparison) -> str:
     best = methods.iloc[0]
     where = counted(n_datasets, "data set") if n_datasets > 1 else comparison.cells["dataset"][0]
     if len(methods) == 1:
-        return f"{best['method']}, the only method compared, has {_result(best)} on {where}."
+        return f"{_name(best['method'])}, the only method compared, has {_result(best)} on {where}."
     tied = methods["method"][methods["rank"] == best["rank"]].tolist()
     among = f"{len(methods)} methods on {where}"
     if len(tied) > 1:
-        shared = f"{listed(tied, NAMED)} share the best rank of {among}"
-        return f"{shared}. {best['method']} has {_result(best)}."
+        shared = f"{_names(tied)} share the best rank of {among}"
+        return f"{shared}. {_name(best['method'])} has {_result(best)}."
     rank = f"an average rank of {best['rank']:.2f}, and " if n_datasets > 1 else ""
-    return f"{best['method']} is the best of {among}, with {rank}{_result(best)}."
+    return f"{_name(best['method'])} is the best of {among}, with {rank}{_result(best)}."
 
 
 def significance(comparison: Comparison) -> str:
@@ -62,16 +65,14 @@ def significance(comparison: Comparison) -> str:
     parts = []
     if beaten:
         everyone = len(beaten) == len(own) > 1
-        parts.append(
-            f"is significantly better than {'all others' if everyone else listed(beaten, NAMED)}"
-        )
+        parts.append(f"is significantly better than {'all others' if everyone else _names(beaten)}")
     if alike:
-        parts.append(f"shows no significant difference from {listed(alike, NAMED)}")
+        parts.append(f"shows no significant difference from {_names(alike)}")
     if ahead:
-        parts.append(f"is significantly worse than {listed(ahead, NAMED)}")
+        parts.append(f"is significantly worse than {_names(ahead)}")
     return (
-        f"{comparison.best} {'; it '.join(parts)} ({TESTS[comparison.test]} at level {level:g}, "
-        "with Holm's correction for all pairs)."
+        f"{_name(comparison.best)} {'; it '.join(parts)} ({TESTS[comparison.test]} "
+        f"at level {level:g}, with Holm's correction for all pairs)."
     )
 
 
@@ -79,8 +80,10 @@ def _by_nemenyi(comparison: Comparison) -> str:
     ranking, best = comparison.ranking, comparison.best
     if ranking.friedman is None:
         return ""
-    beaten = listed((name for name in ranking.ranks if ranking.separates(best, name)), NAMED)
-    return f"The Friedman and Nemenyi tests find {best} better than {beaten or 'no other method'}."
+    beaten = [name for name in ranking.ranks if ranking.separates(best, name)]
+    if not beaten:
+        return f"The Friedman and Nemenyi tests do not set {_name(best)} apart either."
+    return f"The Friedman and Nemenyi tests find {_name(best)} better than {_names(beaten)}."
 
 
 def too_few(comparison: Comparison, family: int) -> str | None:
@@ -99,8 +102,9 @@ def against_reference(comparison: Comparison) -> str:
     row = comparison.against_reference.set_index("method").loc[comparison.best]
     reference = comparison.of(str(comparison.reference))
     return (
-        f"The reference, {comparison.reference}, has {_result(reference)}. Against it, "
-        f"{comparison.best} {_tally(comparison, row['wins'], row['holm_p'], row['outcome'])}."
+        f"The reference, {_name(str(comparison.reference))}, has {_result(reference)}. Against it, "
+        f"{_name(comparison.best)} "
+        f"{_tally(comparison, row['wins'], row['holm_p'], row['outcome'])}."
     )
 
 
@@ -109,12 +113,21 @@ def retrained_forest(comparison: Comparison, rival: str, sized_like: str) -> str
     forest = comparison.of(str(comparison.reference))
     row = comparison.against_reference.set_index("method").loc[rival]
     return (
-        f"A new random forest of {sized_like}'s size, trained on the training and validation rows "
-        f"together ({comparison.reference}), has {_result(forest)}. Against {rival} "
-        f"({comparison.of(rival)['error']:.4f}) it "
+        f"A new random forest as large as {_name(sized_like)}, trained on the training and "
+        f"validation rows together ({comparison.reference}), has {_result(forest)}. "
+        f"Against {_name(rival)} ({comparison.of(rival)['error']:.4f}) it "
         f"{_tally(comparison, row['losses'], row['holm_p'], -row['outcome'])}."
         + (" If you can retrain, try that first." if row["outcome"] > 0 else "")
     )
+
+
+def _name(method: str) -> str:
+    """In a sentence, "better than all" would mean something else."""
+    return "“all”" if method == "all" else method
+
+
+def _names(methods: list[str]) -> str:
+    return listed(map(_name, methods), NAMED)
 
 
 def _result(method: pd.Series) -> str:

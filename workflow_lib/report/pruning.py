@@ -17,8 +17,8 @@ from workflow_lib.stats.coverage import Coverage
 OUTCOMES = {-1: "better", 0: "no significant difference", 1: "worse"}
 
 
-def add_missing(section: Section, coverage: Coverage) -> None:
-    section.warning(findings.missing_scores(coverage))
+def add_missing(section: Section, coverage: Coverage, pool: str | None) -> None:
+    section.warning(findings.missing_scores(coverage, pool))
     section.table("missing", pd.DataFrame(coverage.missing), "The scores that are missing.")
 
 

@@ -25,7 +25,7 @@ def pruning_section(
     section = Section("Pruning") if pool is None else Section(f"Pruning: {pool}", f"pool-{pool}")
     coverage = Coverage(**statistics["coverage"])
     if coverage.missing:
-        pruning.add_missing(section, coverage)
+        pruning.add_missing(section, coverage, pool)
     if statistics["pruners"]:
         pruners = Comparison.from_record(statistics["pruners"])
         pruning.add_overview(section, pruners)
