@@ -94,7 +94,7 @@ class Demands:
     def _size(self, stage: Stage) -> Size:
         """Data sets are read before anything is submitted; only a dry run has to guess."""
         name = stage.dataset
-        if name is None:
+        if name is None or name not in self._data:  # A step that generates its own rows.
             return Size()
         if name not in self._sizes:
             try:

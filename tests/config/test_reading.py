@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from workflow_lib.config.reading import read_assignments, read_config
+from workflow_lib.core.errors import UserError
+
+TEXT = "# Étude\nname: café\nsplits: 3\ndatasets:\n  iris: {}\n"
+CONFIG = {"name": "café", "splits": 3, "datasets": {"iris": {}}}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def written_and_read(content):
+        path = tmp_path / "my.yaml"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_config(path)
+
+    return written_and_read
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", " \t\n", "\t\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+)
+def test_encodings_and_line_ends(read, encoding, newline):
+    assert read(TEXT.replace("\n", newline).encode(encoding)) == CONFIG
+
+
+def test_json_may_be_indented_with_tabs(read):
+    assert read(json.dumps(CONFIG, indent="\t")) == CONFIG
+
+
+def test_names_stay_as_written(read):
+    text = "classes: {yes: [no, true, 1.10, 007, 1e3, 12:30, 2024-01-02, 4, 0.5], 1: [~], null: []}"
+    written = ["no", "true", "1.10", "007", "1e3", "12:30", "2024-01-02", 4, 0.5]
+    assert read(text) == {"classes": {"yes": written, "1": [None], "null": []}}
+
+
+def test_params_are_numbers_and_truth_values(read):
+    text = "params: {a: 1e-3, b: 0.10, c: 010, d: no, e: True, f: 'no', g: [5_000, .inf], h: sqrt}"
+    expected = [0.001, 0.1, 10, False, True, "no", [5000, float("inf")], "sqrt"]
+    assert repr(list(read(text)["params"].values())) == repr(expected)
+
+
+def test_anchors_and_merges(read):
+    text = "a: &base {use: dep, size: 1}\nb: {size: 2, <<: *base}"
+    assert read(text)["b"] == {"use": "dep", "size": 2}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("# only a comment\n", "is empty"),
+        ("- iris\n", "key: value"),
+        ("splits=3\n", "key: value"),
+        (TEXT.replace("É", "E").encode("cp1252"), "line 2 is not UTF-8"),
+        ("datasets:\n\tiris: {}\n", "line 2 holds a tab"),
+        ("methods:\n  dep: {}\n  dep: {}\n", "line 3 repeats the key 'dep' of line 2"),
+        ("datasets: {1: {}, '1': {}}", "repeats the key '1'"),
+        ('{"seed": 1, "seed": 2}', "'seed' is given twice"),
+        ("seed: 1\ndatasets: {iris: {}\n", "from line 2"),
+        ('data_dir: "C:\\Users\\me"\n', "line 1: a backslash"),
+        ("seed: 1\n---\nseed: 2\n", "line 2 is not valid YAML"),
+        ("seed: 1\nname: \x07\n", "line 2 holds a control character"),
+        ("seed: !!python/name:os.getpid ''\n", "line 1: the tag"),
+        ("pool: &pool {members: [*pool]}\n", "an alias refers"),
+        ("? [a]\n: 1\n", "a key must be a name"),
+    ],
+)
+def test_refusals_name_the_file_and_the_cause(read, content, message):
+    with pytest.raises(UserError, match=rf"my\.yaml.*{message}"):
+        read(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"absent\.yaml: No such file"):
+        read_config(tmp_path / "absent.yaml")
+
+
+def test_assignments_are_read_like_files():
+    given = ["name=007", "splits=3", "data_dir=", "methods={m: {params: {size: 5}}}"]
+    expected = {"name": "007", "splits": 3, "data_dir": None}
+    assert read_assignments(given) == {**expected, "methods": {"m": {"params": {"size": 5}}}}
+    with pytest.raises(UserError, match="--config splits: write key=value"):
+        read_assignments(["splits"])
