@@ -1,0 +1,27 @@
+# One environment for the whole workflow. From the top of a checkout:
+#     conda env create --file envs/conda.yaml && conda activate ensprune && pip install --no-deps .
+name: ensprune
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - charset-normalizer>=3.3
+  - filelock>=3.13
+  - jinja2>=3.1
+  - joblib>=1.4
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - platformdirs>=4
+  - pydantic>=2.11
+  - pyyaml>=6
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - seaborn-base>=0.13.2
+  - skops>=0.11
+  - pip
+  - pip:
+      # conda-forge has no Snakemake.
+      - snakemake[reports]>=9.27,<10
