@@ -7,6 +7,7 @@ __version__ = "1.0.0"
 
 # Loaded on first use, so that `ensprune --help` and Snakemake start without scikit-learn.
 _HOMES = {
+    "AdequateSizeClassifier": "estimators.sizing",
     "EarlyStoppingClassifier": "estimators.early_stopping",
     "Problem": "core.problem",
     "PrunedEnsembleClassifier": "estimators.pruned",

@@ -6,13 +6,9 @@ From Hernández-Lobato, Martínez-Muñoz and Suárez (ESANN 2012), as the tutori
 import numpy as np
 from scipy.special import betainc
 
+from workflow_lib.core.voting import two_largest
+
 SIGNIFICANCE = 0.05
-
-
-def two_leaders(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The largest and the second largest count in each row of (rows, classes)."""
-    ordered = np.sort(np.pad(counts, ((0, 0), (1, 0))), axis=1)
-    return ordered[:, -1], ordered[:, -2]
 
 
 def tie_p_values(counts: np.ndarray) -> np.ndarray:
@@ -21,13 +17,13 @@ def tie_p_values(counts: np.ndarray) -> np.ndarray:
     A row is difficult where this is above the significance level. A tied vote gives 1, where the
     slides' formula gives more.
     """
-    first, second = two_leaders(counts)
+    first, second = two_largest(counts)
     return np.minimum(2 * betainc(first, second + 1, 0.5), 1.0)
 
 
 def minority_shares(counts: np.ndarray) -> np.ndarray:
     """Per row: the runner-up's share of the two leaders' votes, from 0 to 1/2."""
-    first, second = two_leaders(counts)
+    first, second = two_largest(counts)
     return second / (first + second)
 
 

@@ -1,0 +1,125 @@
+"""`EarlyStoppingClassifier`: a majority vote that asks only as many members as each row needs."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.estimators.parallel_inputs import check_between, with_input_tags
+from workflow_lib.pools.adapters import as_pool, checked_rows
+from workflow_lib.pools.members import Pool, Rows
+from workflow_lib.sequential.stopping import RULES, Poll, poll_members, stopping_table
+from workflow_lib.sequential.tree_walk import PackedTrees, pack_trees, poll_trees
+
+
+class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Ask an ensemble's members in their order, and stop once a row's majority is clear.
+
+    The rules are those of Hernández-Lobato, Martínez-Muñoz and Suárez (2009 and 2011). They assume
+    members that were made independently and alike, so boosting is refused. Each member casts one
+    vote, whatever its probabilities, and a tie goes to the first of `classes_`.
+
+    Parameters
+    ----------
+    estimator : ensemble, list of fitted classifiers or None
+        A forest, bagging or voting classifier, or a pipeline that ends in one. A clone is fitted,
+        unless it is in a `FrozenEstimator`. None is a default random forest.
+    confidence : float
+        How probable it must be that the leader stays the leader. Above 0.5 and at most 1.
+    rule : "infinite" or "finite"
+        Whether the leader must match an infinite ensemble, or the vote of all members at hand.
+        "finite" stops no later, and at a confidence of 1 always gives that vote.
+
+    Attributes
+    ----------
+    estimator_
+        The fitted ensemble.
+    classes_ : (classes,)
+    """
+
+    def __init__(
+        self, estimator: Any = None, confidence: float = 0.99, *, rule: str = "infinite"
+    ) -> None:
+        self.estimator = estimator
+        self.confidence = confidence
+        self.rule = rule
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Fit the ensemble unless it is frozen, and precompute the stopping table."""
+        check_between("confidence", self.confidence, 0.5, 1, or_high=True)
+        if self.rule not in RULES:
+            raise UserError(unknown_name("rule", self.rule, RULES))
+        ensemble = self._ensemble()
+        if isinstance(ensemble, FrozenEstimator | list | tuple):
+            pool = as_pool(ensemble)
+            checked_rows(pool, X)
+        else:
+            ensemble = clone(ensemble).fit(X, y, **fit_params)
+            pool = as_pool(ensemble)
+        self.estimator_, self.classes_, self._pool = ensemble, pool.classes, pool
+        self._trees = _packed(pool)
+        self._table = stopping_table(len(pool.members), float(self.confidence), self.rule)
+        return self
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._first_step().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return self._first_step().feature_names_in_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The leading label for each row."""
+        codes = self._poll(X).predictions
+        return self.classes_[codes]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(rows, classes): the shares of the votes that were asked for.
+
+        Stopping favours lopsided counts, so these are rougher and more extreme than the ensemble's.
+        """
+        poll = self._poll(X)
+        return poll.counts / poll.asked[:, None]
+
+    def votes_used(self, X: Any) -> np.ndarray:
+        """How many members are asked about each row."""
+        return self._poll(X).asked
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self._ensemble())
+
+    def _ensemble(self) -> Any:
+        return RandomForestClassifier() if self.estimator is None else self.estimator
+
+    def _first_step(self) -> Any:
+        """What knows the input columns. Before `fit` there is none, and so no such attributes."""
+        return self.estimator_[0] if isinstance(self.estimator_, list | tuple) else self.estimator_
+
+    def _poll(self, X: Any) -> Poll:
+        check_is_fitted(self)
+        rows = checked_rows(self._pool, X)
+        if self._trees is not None and not sparse.issparse(rows.given):
+            return poll_trees(self._trees, rows.float32, self._table)
+        still_open: Rows = rows
+
+        def ask(member: int, positions: np.ndarray) -> np.ndarray:
+            nonlocal still_open
+            if len(positions) < len(still_open):
+                still_open = rows.take(positions)
+            return self._pool.members[member].predict(still_open)
+
+        return poll_members(ask, len(rows), len(self.classes_), self._table)
+
+
+def _packed(pool: Pool) -> PackedTrees | None:
+    if not pool.is_forest or pool.n_features is None:
+        return None
+    trees = ((each.estimator.tree_, each.node_answers(), each.columns) for each in pool.members)
+    return pack_trees(trees, pool.n_features, len(pool.classes))
