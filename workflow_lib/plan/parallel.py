@@ -185,6 +185,7 @@ def _add_section(plan: Plan, study: str, cases: list[Case]) -> Stage:
         "cases": described,
         "confidence": config.parallel.confidence,
         "confidences": _confidences(plan),
+        "level": config.statistics.level,
         "published": config.preset == "tutorial",
     }
     inputs = {

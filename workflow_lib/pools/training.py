@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 
+from workflow_lib.core.errors import UserError
 from workflow_lib.core.plugins import load_reference
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.members import Member, Pool
@@ -103,6 +104,11 @@ def _switched_tree(grower: Grower) -> Grown:
     classes, positions = np.unique(grower.y, return_inverse=True)
     n_classes = len(classes)
     share = grower.spec.share or 0.6 * (n_classes - 1) / n_classes
+    if n_classes > 1 and share >= (n_classes - 1) / n_classes:
+        raise UserError(
+            f"pool.share: switching {share:g} of the labels leaves nothing to learn about "
+            f"{n_classes} classes. Choose a share below {(n_classes - 1) / n_classes:.3g}."
+        )
     switched = grower.rng.permutation(len(positions))[: round(share * len(positions))]
     positions[switched] += grower.rng.integers(1, max(n_classes, 2), size=len(switched))
     return grower.tree(y=classes[positions % n_classes])

@@ -6,6 +6,7 @@ splits: 100
 shares: {train: 2, validation: 0, test: 1}
 studies: [independence, difficult_instances, active_learning, early_stopping, adequate_size]
 pool: {kind: random_forest, size: 101}
+statistics: {level: 0.05}
 
 # The slides' liver, pima, spam, votes and heart are bupa, diabetes, spambase, vote and
 # heart-statlog. A synthetic problem draws 300 training and 1,000 test rows for each repeat.
