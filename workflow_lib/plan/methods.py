@@ -6,7 +6,7 @@ from typing import Any
 from workflow_lib.config.schema import RETRAINED, Config, MethodSpec
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.plugins import is_reference, reference_digest
-from workflow_lib.pruners.base import wanted_inputs
+from workflow_lib.pruners.base import needed_inputs, wanted_inputs
 from workflow_lib.pruners.building import build_pruner
 from workflow_lib.pruners.registry import method_reference
 
@@ -16,6 +16,7 @@ class PlannedMethod:
     """The prune step's settings, the inputs it asks for, and digests of its code."""
 
     settings: dict[str, Any]
+    needs: frozenset[str]
     wanted: frozenset[str]
     digests: list[str]
 
@@ -38,7 +39,8 @@ def planned_methods(config: Config) -> dict[str, PlannedMethod]:
 
 def _planned(name: str, spec: MethodSpec) -> PlannedMethod:
     reference = method_reference(spec.use or name)
-    wanted = wanted_inputs(build_pruner(reference, spec.params))
+    pruner = build_pruner(reference, spec.params)
     references = [reference, *sorted(filter(is_reference, spec.params.values()))]
     settings = {"method": name, "use": reference, "params": spec.params}
-    return PlannedMethod(settings, wanted, [reference_digest(each) for each in references])
+    digests = [reference_digest(each) for each in references]
+    return PlannedMethod(settings, needed_inputs(pruner), wanted_inputs(pruner), digests)

@@ -31,6 +31,8 @@ def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
     sized_like = "dep" if "dep" in methods else reference_method(plan.config)
     evaluated = []
     for dataset in data_stages(plan):
+        if (plan.config.datasets[dataset].shares or plan.config.shares).validation == 0:
+            raise UserError(f"shares.validation is 0, but pruning {dataset} needs validation rows.")
         stages = add_pool(plan, dataset, pool, plan.config.shares)
         for name, method in methods.items():
             selection = add_selection(plan, stages, method)
@@ -40,7 +42,7 @@ def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
                 "test": stages.votes.part("test"),
             }
             evaluated.append(_add_after(plan, selection, "evaluate", name, inputs))
-            if name == sized_like:
+            if name == sized_like and stages.pool is not None:
                 inputs = {"selection": selection, "data": stages.data, "pool": stages.train}
                 evaluated.append(_add_after(plan, selection, "retrain", RETRAINED, inputs))
     return plan.add("scores", pool.kind, {}, {"scores": evaluated})
@@ -48,7 +50,13 @@ def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
 
 def add_selection(plan: Plan, stages: PoolStages, method: PlannedMethod) -> Stage:
     """The prune stage. No test file is among its inputs."""
-    parts = ["validation", "train"] if "train" in method.wanted else ["validation"]
+    if lacking := sorted(method.needs - stages.offers):
+        raise UserError(
+            f"methods.{method.settings['method']} needs {' and '.join(lacking)}, which the votes "
+            f"of datasets.{stages.data.dataset} do not have. Supply them, or leave one of the two "
+            "out. Without trees, DEP also needs `params: {diversity: behaviour}`."
+        )
+    parts = ["validation", *({"train"} & method.wanted & stages.offers)]
     return plan.add(
         "prune",
         method.settings["method"],

@@ -40,14 +40,22 @@ class Pruner(ABC):
         """Choose members. All randomness must come from `rng`, and `problem` must not change."""
 
 
+def needed_inputs(pruner: Pruner) -> frozenset[str]:
+    """The optional parts of a `Problem` that this pruner cannot do without."""
+    return _inputs(pruner, pruner.needs)
+
+
 def wanted_inputs(pruner: Pruner) -> frozenset[str]:
     """The optional parts of a `Problem` to prepare for this pruner."""
-    wanted: set[str] = set()
-    for declared in (pruner.needs, pruner.uses):
-        wanted |= {declared} if isinstance(declared, str) else set(declared)
-    for name in wanted.difference(INPUTS):
+    return needed_inputs(pruner) | _inputs(pruner, pruner.uses)
+
+
+def _inputs(pruner: Pruner, declared: Collection[str]) -> frozenset[str]:
+    names = {declared} if isinstance(declared, str) else set(declared)
+    for name in names.difference(INPUTS):
         raise UserError(f"{type(pruner).__name__}: {unknown_name('need', name, INPUTS)}")
-    return frozenset(wanted | ({"train", "probabilities"} if "trees" in wanted else set()))
+    # The trees' nodes come with the training votes, and their class shares are the probabilities.
+    return frozenset(names | ({"train", "probabilities"} if "trees" in names else set()))
 
 
 def run_pruner(pruner: Pruner, problem: Problem, rng: np.random.Generator) -> Selection:
@@ -93,6 +101,10 @@ def _check_selection(selection: Selection, problem: Problem) -> None:
         weights.shape == indices.shape and np.all(np.isfinite(weights) & (weights > 0))
     ):
         raise UserError("the selection needs one finite, positive weight for each index.")
+    order = np.asarray(selection.diagnostics.get("order", indices))
+    in_pool = order.dtype.kind in "iu" and np.isin(order, np.arange(problem.n_members)).all()
+    if order.ndim != 1 or not (len(order) and in_pool):
+        raise UserError('the diagnostic "order" must be a list of members of the pool.')
     if selection.voting not in get_args(VotingRule):
         raise UserError(unknown_name("voting rule", selection.voting, get_args(VotingRule)))
     if selection.voting == "average" and problem.validation.probabilities is None:

@@ -35,10 +35,10 @@ def run(job: Job) -> None:
 
 
 def read_problem(files: dict[str, Artifact], split: int, wanted: Collection[str]) -> Problem:
-    """One split's problem, from the open "validation" and, if wanted, "train" votes."""
-    soft = "probabilities" in wanted
+    """One split's problem, from the open "validation" votes, and "train" if it is there."""
+    soft, train = "probabilities" in wanted, files.get("train")
     return Problem(
         read_votes(files["validation"], split, soft),
-        read_votes(files["train"], split, soft) if "train" in wanted else None,
-        read_trees(files["train"], split) if "trees" in wanted else None,
+        read_votes(train, split, soft) if train else None,
+        read_trees(train, split) if train and "trees" in wanted else None,
     )
