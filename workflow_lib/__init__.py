@@ -18,6 +18,7 @@ _HOMES = {
     "difficult_instances": "estimators.difficulty",
     "prune": "estimators.pruning",
     "shrink": "shrinking.api",
+    "shrink_verdict": "shrinking.verdict",
 }
 
 __all__ = sorted(_HOMES)  # noqa: PLE0605

@@ -1,0 +1,142 @@
+"""`ensprune shrink`: a model file and its training data in, a checked smaller model file out."""
+
+import argparse
+import io
+import re
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from workflow_lib.cli.inspect import add_reading_options, reading_from
+from workflow_lib.core.errors import UserError
+
+UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+PLOT_FORMATS = (".png", ".pdf", ".svg")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ensprune shrink",
+        description="Make a fitted random forest, extra trees or bagged trees smaller.",
+        allow_abbrev=False,
+    )
+    file: dict[str, Any] = {"type": lambda text: Path(text).expanduser(), "metavar": "FILE"}
+    add = parser.add_argument
+    add("model", **file | {"metavar": "MODEL"}, help="a skops file, or joblib with --allow-pickle")
+    add("data", **file | {"metavar": "DATA"}, help="the rows that the model was fitted on")
+    add("--out", **file, required=True, help="ends in .skops, .joblib or .onnx")
+    ask = parser.add_argument_group("how small (default: a tenth of the trees)")
+    one = ask.add_mutually_exclusive_group().add_argument
+    one("--size", type=int, metavar="TREES", help="the number of trees")
+    one("--max-bytes", type=_bytes, metavar="BYTES", help="of the written file, such as 500kB")
+    one("--tolerance", type=float, metavar="ERROR", help="error to give up; 0.01 is one point")
+    ask.add_argument("--validation", **file, help="judges --tolerance, in place of out-of-bag rows")
+    add("--test", **file, help="held-out rows, for a verdict")
+    add("--plot", **file, help="the verdict's error against size; .png, .pdf or .svg")
+    add("--no-refit", action="store_true", help="only choose trees, and leave them untouched")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--allow-pickle", action="store_true", help="read joblib or pickle, which can run code")
+    add("--trust", action="append", default=[], metavar="TYPE", help="let skops load this type")
+    add_reading_options(parser)
+    return parser
+
+
+def _bytes(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmg]i?|)b?", text.strip().lower())
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text!r} is no size such as 80000, 500kB or 1.5MiB")
+    return int(float(found[1]) * UNITS[found[2]])
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_args(arguments)
+    if options.seed < 0:
+        raise UserError(f"--seed is {options.seed}: give a whole number from 0.")
+    if options.plot and not options.test:
+        raise UserError("--plot draws test errors, so it needs --test.")
+    if options.plot and options.plot.suffix.lower() not in PLOT_FORMATS:
+        raise UserError(f"--plot {options.plot}: end the name in .png, .pdf or .svg.")
+    _protect_inputs(options)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        lines = _shrink(options)
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"Warning: {message}", file=sys.stderr)
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+    return 0
+
+
+def _protect_inputs(options: argparse.Namespace) -> None:
+    inputs = (options.model, options.data, options.validation, options.test)
+    for flag, output in (("--out", options.out), ("--plot", options.plot)):
+        if output is None or not output.exists():
+            continue
+        if not output.is_file():
+            raise UserError(f"{flag} {output} is not a file. Name a file.")
+        if any(path and path.exists() and output.samefile(path) for path in inputs):
+            raise UserError(f"{flag} {output} is an input, and is never overwritten. Name another.")
+
+
+def _shrink(options: argparse.Namespace) -> list[str]:
+    """Do all that can fail before any file is written. Returns the lines to print."""
+    # Here, so that --help is instant.
+    from workflow_lib.artifacts import atomic_path
+    from workflow_lib.core.seeds import as_rng
+    from workflow_lib.data.table import about
+    from workflow_lib.shrinking.data_files import read_for, stacked
+    from workflow_lib.shrinking.export import exported, format_of
+    from workflow_lib.shrinking.model_files import load_model
+    from workflow_lib.shrinking.models import forest_of
+    from workflow_lib.shrinking.quality import pickled_bytes
+    from workflow_lib.shrinking.request import Request
+    from workflow_lib.shrinking.shrinker import Shrinker
+    from workflow_lib.shrinking.verdict import shrink_verdict
+
+    kind, reading, lines = format_of(options.out), reading_from(options), []
+    with about(options.model):
+        model = load_model(options.model, options.allow_pickle, options.trust)
+
+    def read(path: Path) -> tuple[Any, Any]:
+        X, y, notes = read_for(model, path, reading)
+        lines.extend(f"{path}: {note}" for note in notes)
+        return X, y
+
+    X, y = read(options.data)
+    validation, test = (path and read(path) for path in (options.validation, options.test))
+    request = Request(options.size, options.max_bytes, options.tolerance, validation)
+    request.check(len(forest_of(model).estimators_))
+    shrinker = Shrinker(model, X, y, not options.no_refit, as_rng(options.seed))
+    contents: dict[int, bytes] = {}  # A skops file varies by a few bytes: write the one measured.
+
+    def content(small: Any) -> bytes:
+        size = len(forest_of(small).estimators_)
+        if size not in contents:
+            with about(f"{options.out} was not written"):
+                contents[size] = exported(small, kind, X)
+        return contents[size]
+
+    small = request.meet(shrinker, lambda candidate: len(content(candidate)))
+    files = {options.out: content(small)}
+    lines += [
+        f"Kept {len(forest_of(small).estimators_)} of {shrinker.n_trees} trees, and "
+        f"{pickled_bytes(small) / pickled_bytes(model):.1%} of the bytes.",
+        f"Wrote {options.out} ({kind}, {len(files[options.out]):,} bytes). Loaded again, it gave "
+        f"the same predictions on {len(y):,} rows.",
+    ]
+    if test:
+        fitted_on = stacked(X, validation[0]) if validation else X
+        with about(options.test):
+            verdict = shrink_verdict(model, small, *test, fitted_on=fitted_on)
+        lines += ["", str(verdict)]
+        if options.plot:
+            picture = io.BytesIO()
+            verdict.plot().savefig(picture, format=options.plot.suffix[1:].lower(), dpi=150)
+            files[options.plot] = picture.getvalue()
+    else:
+        lines.append("Its error was not measured. Give held-out rows as --test for a verdict.")
+    for path, written in files.items():
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(written)
+    return lines

@@ -1,0 +1,76 @@
+"""Rows that the forest has not seen, made from pairs of neighbouring training rows.
+
+The training rows themselves say little about new rows, as the trees have learned them by heart.
+The mixing is a variant of MUNGE (Buciluă, Caruana and Niculescu-Mizil, 2006).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from workflow_lib.shrinking.routing import chunks, dense
+
+NEIGHBOURS = 15
+CELL_ROWS = 4096
+"""Neighbours are sought among at most this many rows, so that the cost is linear in the rows."""
+
+COMPARED_COLUMNS = 256
+FEW_VALUES = 10
+"""A column with no more values than this is taken for categories, and gets no noise."""
+
+NOISE = 0.85
+"""The most that noise moves a value, in units of its two parents' distance in that column."""
+
+
+def nearest_rows(
+    X: Any, importance: np.ndarray, order: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each row's nearest other rows, nearest first, of shape (rows, neighbours).
+
+    Columns are standardised and then stretched a little by their `importance`. `order` lists the
+    rows so that similar ones stand together; it is cut into cells. Ties are broken at random.
+    """
+    columns = np.argsort(-importance, kind="stable")[:COMPARED_COLUMNS]
+    points = np.ma.masked_invalid(dense(X[:, columns]).astype(np.float64))
+    points = ((points - points.mean(axis=0)) / points.std(axis=0)).filled(0)
+    points *= importance[columns] ** 0.25
+    points += 1e-5 * rng.random(points.shape)
+    count = min(NEIGHBOURS, len(points) - 1)
+    nearest = np.empty((len(points), count), dtype=np.intp)
+    for cell in np.array_split(order, -(-len(order) // CELL_ROWS)):
+        own = points[cell]
+        half_norms = (own**2).sum(axis=1) / 2
+        for chunk in chunks(len(cell), len(cell)):
+            distances = half_norms - own[chunk] @ own.T  # Less a constant for each row.
+            np.fill_diagonal(distances[:, chunk], np.inf)
+            near = np.argpartition(distances, count - 1, axis=1)[:, :count]
+            ranking = np.take_along_axis(distances, near, axis=1).argsort(axis=1)
+            nearest[cell[chunk]] = cell[np.take_along_axis(near, ranking, axis=1)]
+    return nearest
+
+
+def draw_parents(nearest: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Pairs of a row and one of its neighbours, of shape (2, count). The rows take turns."""
+    first = np.resize(rng.permutation(len(nearest)), count)
+    return np.stack([first, nearest[first, rng.integers(nearest.shape[1], size=count)]])
+
+
+def continuous_columns(X: Any) -> np.ndarray:
+    """Which columns have many values, judged on up to 2,000 evenly spaced rows."""
+    sample = X[:: -(-X.shape[0] // 2000)]
+    steps = [
+        (np.diff(np.sort(dense(sample[:, part]), axis=0).astype(float), axis=0) > 0).sum(axis=0)
+        for part in chunks(sample.shape[1], sample.shape[0])
+    ]
+    return np.concatenate(steps) >= FEW_VALUES
+
+
+def mix(
+    first: np.ndarray, second: np.ndarray, continuous: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Take each cell from either parent, missing ones too, and add noise to continuous columns."""
+    rows = np.where(rng.integers(2, size=first.shape, dtype=bool), first, second)
+    with np.errstate(over="ignore", invalid="ignore"):
+        noise = (first - second) * (continuous * np.float32(2 * NOISE))
+        noise *= rng.random(first.shape, dtype=np.float32) - 0.5
+        return rows + np.where(np.isfinite(noise), noise, 0)
