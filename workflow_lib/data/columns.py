@@ -1,6 +1,6 @@
 """Giving each column its type: numbers, dates or categories."""
 
-import warnings
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,18 +39,27 @@ class ColumnTyper:
         """The mark for a column such as "1,234", judged by the file's other numbers."""
         texts = [cells for cells in self.grid.columns if cells.dtype == TEXT]
         sample = {cell for cells in texts for cell in cells[: 20_000 // len(texts) + 5].tolist()}
-        if self.grid.decimal and not any("," in cell for cell in sample):
-            return self.grid.decimal
+        usual = "." if self.grid.separator == "," else None
+        if usual and not any("," in cell for cell in sample):
+            return usual
         marks = decimal_marks(sample)
-        return marks.pop() if len(marks) == 1 else self.grid.decimal
+        return marks.pop() if len(marks) == 1 else usual
 
     def notes(self) -> list[str]:
         found = sorted(self.markers - {""})
         notes = [f"Read {listing(found)} as missing."] if found else []
-        return notes + [text.format(listing(names)) for text, names in self.remarks.items()]
+        return notes + [
+            text.format(listing(names)) for text, names in self.remarks.items() if names
+        ]
 
     def remark(self, text: str, column: int) -> None:
         self.remarks.setdefault(text, []).append(self.grid.names[column])
+
+    def forget(self, column: int) -> None:
+        """Take back what was said of the latest column."""
+        for names in self.remarks.values():
+            if names[-1:] == [self.grid.names[column]]:
+                names.pop()
 
     def typed(self, column: int, categorical: bool) -> pd.Series:
         """float64 with NaN for missing cells, or a categorical with sorted categories."""
@@ -117,7 +126,7 @@ class ColumnTyper:
             if not categorical:
                 self._refuse_stray_words(column, numeric[codes], words[codes], int(numeric.sum()))
             return None
-        mark = self._column_decimal(column, codes, found)
+        mark = self._column_decimal(column, codes, texts, found)
         self.markers.update(text for text, gap in zip(texts, gaps, strict=True) if gap)
         if mark == "," and any("," in text for text in texts):
             self.remark("Read with a decimal comma: {}.", column)
@@ -141,8 +150,10 @@ class ColumnTyper:
             )
         self.remark("Read as categories, because they mix numbers and words: {}.", column)
 
-    def _column_decimal(self, column: int, codes: np.ndarray, found: list[dict[str, float]]) -> str:
-        certain = [(at, *values) for at, values in enumerate(found) if len(values) == 1]
+    def _column_decimal(
+        self, column: int, codes: np.ndarray, texts: list[str], found: list[dict[str, float]]
+    ) -> str:
+        certain = [(at, next(iter(values))) for at, values in enumerate(found) if len(values) == 1]
         mark = self.reading.decimal or (certain[0][1] if certain else self._decimal)
         for at, own in certain:
             if own != mark:
@@ -151,6 +162,15 @@ class ColumnTyper:
                     f"mark is {mark!r}. Correct it, or list the column under `categorical`."
                 )
         twofold = [at for at, values in enumerate(found) if len(set(values.values())) == 2]
+        if mark is None and twofold and len(twofold) == sum(map(bool, found)):
+            # Every number has three places, as a program writes them; thousands would vary.
+            shown = {"," if "," in texts[at] else "." for at in twofold}
+            if shown == {"."} or (shown == {","} and self.grid.separator == ";"):
+                self.remark(
+                    "Read the last three digits as decimals, not thousands: {}; see `decimal`.",
+                    column,
+                )
+                return shown.pop()
         if mark is None and twofold:
             either = " or ".join(f"{value:.12g}" for value in sorted(found[twofold[0]].values()))
             raise UserError(
@@ -198,14 +218,16 @@ def _is_plain(text: str, value: float) -> bool:
 
 def _days(texts: list[str], day_first: bool) -> np.ndarray | None:
     """None unless every text is a date with day and month in this order."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", UserWarning)  # pandas warns when it swaps the two.
-        for form in ("ISO8601", None):
-            try:
-                moments = pd.to_datetime(texts, format=form, dayfirst=day_first, utc=True)
-            except (ValueError, UserWarning):
-                continue
-            return np.asarray(
-                (moments - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)
-            )
-    return None
+    ordered = []
+    for text in texts:
+        if parts := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", text):
+            day, month = (parts[1], parts[2]) if day_first else (parts[2], parts[1])
+            if int(month) > 12:
+                return None
+            text = f"{parts[3]}-{month:0>2}-{day:0>2}{parts[4]}"
+        ordered.append(text)
+    try:
+        moments = pd.to_datetime(ordered, format="mixed", utc=True)
+    except (ValueError, OverflowError):
+        return None
+    return np.asarray((moments - pd.Timestamp("1970-01-01", tz="UTC")) / pd.Timedelta(days=1))

@@ -1,6 +1,5 @@
 """A file's cells before they are typed: what every format's reader returns."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -25,8 +24,8 @@ class Grid:
         The column that the file declares as its label.
     nominal : set of int
         The columns that the file declares as categories.
-    decimal : str or None
-        The decimal mark that the format suggests, for numbers that could be read either way.
+    separator : str
+        Of a text file's fields. Where it is no comma, "1,234" and "1.234" may be either number.
     open_end : bool
         The last row has no line end, so it may be cut off.
     """
@@ -39,7 +38,7 @@ class Grid:
     has_header: bool = True
     label: int | None = None
     nominal: set[int] = field(default_factory=set)
-    decimal: str | None = "."
+    separator: str = ","
     open_end: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -61,7 +60,7 @@ class Grid:
         count = len(self.names)
         if isinstance(column, int) and -count <= column < count:
             return column % count
-        name = unicodedata.normalize("NFC", str(column)).strip()
+        name = str(column).strip()
         if name in self.names:
             return self.names.index(name)
         if name.removeprefix("-").isdecimal():

@@ -40,7 +40,7 @@ def reason_to_drop(grid: Grid, column: int, values: pd.Series) -> str | None:
         if len(texts) >= (0.5 if words >= 5 else NEARLY_ALL) * len(filled):
             return "free text" if words >= 2 else "ids"
     elif column == 0 and len(filled) == len(values) and (filled % 1 == 0).all():
-        counts_rows = filled.min() in (0, 1) and (np.diff(filled) == 1).all()
+        counts_rows = not 1 < filled.min() < 100 and (np.diff(filled) == 1).all()
         serial = filled.median() >= 100_000 and filled.nunique() >= NEARLY_ALL * len(filled)
         if counts_rows or (serial and not grid.has_header):
             return "ids"

@@ -140,7 +140,7 @@ class _Resolver:
         for suffix in (".csv.gz", ".csv") if self.data_dir else ():
             path = Path(self.data_dir or "").expanduser() / f"{name}{suffix}"
             if path.is_file():
-                return DatasetSpec(path=str(path))
+                return DatasetSpec.model_validate({"path": str(path)})
         return None
 
 

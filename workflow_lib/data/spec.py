@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -101,7 +102,8 @@ def _names(given: Any) -> list[Any]:
     names = given if isinstance(given, list) else [given]
     if any(isinstance(name, bool) for name in names):
         raise ValueError("YAML reads yes, no, on, off, true and false as booleans: quote the name.")
-    return names
+    # Files are read with composed accents, and macOS may type them apart.
+    return [unicodedata.normalize("NFC", name) if isinstance(name, str) else name for name in names]
 
 
 class DatasetSpec(Reading):

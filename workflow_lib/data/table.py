@@ -137,6 +137,7 @@ def _features(grid: Grid, reading: Reading, roles: Roles) -> tuple[dict[str, pd.
             values = typer.typed(column, column in asked or column in grid.nominal)
             reason = reason_to_drop(grid, column, values) if guess else None
         if reason:
+            typer.forget(column)
             typer.remark(f"Dropped as {reason}: {{}}; `keep` keeps a column.", column)
             continue
         if values.dtype == np.float64:

@@ -15,7 +15,7 @@ from typing import Any
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.grid import listing
-from workflow_lib.data.limits import check_bytes
+from workflow_lib.data.limits import check_bytes, check_shape
 
 ZIP = b"PK\x03\x04"
 PACKERS: dict[bytes, Callable[..., Any]] = {
@@ -60,8 +60,11 @@ def _unpacked(content: bytes) -> bytes:
         if re.match(start, content):
             # Measure first, so that a file past the limit never fills the memory.
             with opener(io.BytesIO(content)) as stream:
-                while stream.read(2**22):
+                lines = -1
+                while chunk := stream.read(2**22):
+                    lines += chunk.count(b"\n")
                     check_bytes(stream.tell())
+                    check_shape(lines, 1)
                 stream.seek(0)
                 return bytes(stream.read())
     return content
@@ -121,12 +124,13 @@ def _is_binary(content: bytes) -> bool:
 
 def _guessed_encoding(content: bytes) -> str:
     # Western text has single accents among plain letters, and detectors misjudge so few.
-    runs = re.findall(rb"[\x80-\xff]+", content[: 2**20])
-    if sum(map(len, runs)) <= 1.5 * len(runs):
+    head = content[: 2**20]
+    words = b" ".join(word for word in re.split(rb"[\n\r,;\t]", head) if not word.isascii())
+    runs = re.findall(rb"[\x80-\xff]+", words)
+    if sum(map(len, runs)) <= max(1.5 * len(runs), 0.7 * len(re.findall(rb"[A-Za-z]", words))):
         return "cp1252"
     from charset_normalizer import from_bytes
 
-    words = b" ".join(re.findall(rb"[^\n,;\t]*[\x80-\xff][^\n,;\t]*", content[: 2**16]))
     windows = ["cp1251", "cp1252", "cp1250", "cp1253", "cp1255", "cp1256", "cp932", "gbk", "cp949"]
-    best = from_bytes(words, cp_isolation=[*windows, "big5"]).best()
+    best = from_bytes(words[: 2**16], cp_isolation=[*windows, "big5"]).best()
     return best.encoding if best else "cp1252"

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.formats.layout import Row, find_table
 from workflow_lib.data.grid import Grid
+from workflow_lib.data.limits import MAX_LINE
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import Reading
 
@@ -24,9 +25,8 @@ def read_delimited(lines: list[str], reading: Reading) -> Grid:
     quote = quote_character(head)
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
     name = f"text separated by {SEPARATORS.get(separator, repr(separator))}"
-    grid = find_table(name, fields(lines, separator, quote), reading.header)
-    # Where commas do not separate fields, "1,234" and "1.234" could each be either number.
-    grid.decimal = "." if separator == "," else None
+    grid = find_table(name, fields(lines, separator, quote), reading)
+    grid.separator = separator
     return grid
 
 
@@ -55,6 +55,7 @@ def fields(
 ) -> Iterator[Row]:
     """Each record with the number of its first line. A run of spaces counts as one separator."""
     cleaned = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(
         chain((line + "\n" for line in cleaned), [_END]),
         delimiter=separator,
@@ -73,20 +74,30 @@ def fields(
             start = reader.line_num + 1
     except csv.Error as error:
         raise UserError(
-            f"line {start} has a quote that is not closed, or a huge field ({error}). "
+            f"line {start} has a quote that is not closed ({error}). "
             "The file may be cut off. Correct the line, or list it under `skip_lines`."
         ) from None
 
 
 def _separator(head: list[str], quote: str) -> str:
     """The one that cuts most lines alike and leaves most numbers whole; the first on a tie."""
+    head = [line for line in head if not line.startswith("# ")] or head
     fits = {separator: _fit(head, separator, quote) for separator in SEPARATORS}
     tabs, spaces = fits["\t"], fits[" "]
     # Words have spaces too, so those win a close race only against uneven runs of tabs.
     if tabs[1] != spaces[1]:
         fits[" "] = (spaces[0] - 0.15, spaces[1])
+    if _commas_are_decimal(head[-20:], quote):
+        del fits[","]
     best = max(fits, key=lambda separator: fits[separator][0])
     return best if fits[best][1] > 1 else ","
+
+
+def _commas_are_decimal(lines: list[str], quote: str) -> bool:
+    """Each line has several fields without them, and each comma is inside a number."""
+    bare = (re.sub(f"{quote}.*?{quote}", "x", line) for line in lines)
+    rows = [re.split(r"[\s;|]+", line.strip()) for line in bare]
+    return all(len(row) > 1 and all(is_number(at) for at in row if "," in at) for row in rows)
 
 
 def _fit(head: list[str], separator: str, quote: str) -> tuple[float, int]:

@@ -11,7 +11,7 @@ from workflow_lib.data.formats.excel import read_excel
 from workflow_lib.data.formats.libsvm import is_libsvm, read_libsvm
 from workflow_lib.data.formats.parquet import read_parquet
 from workflow_lib.data.grid import Grid, listing
-from workflow_lib.data.limits import check_shape
+from workflow_lib.data.limits import MAX_LINE, check_shape
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.unpacking import FORMATS, ZIP, decode, read_bytes
 
@@ -46,12 +46,14 @@ def read_grid(path: Path, reading: Reading) -> Grid:
 
 
 def _read_text(content: bytes, reading: Reading) -> Grid:
+    check_shape(max(content.count(b"\n"), content.count(b"\r")) - 1, 1)
     notes: list[str] = []
     text = decode(content, reading.encoding, notes)
     if not text or text.isspace():
         raise UserError("the file is empty.")
-    check_shape(text.count("\n") - 1, 1)
     lines = text.split("\n")
+    if max(map(len, lines)) > MAX_LINE:
+        raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
     for number in reading.skip_lines:
         if number <= len(lines):
             lines[number - 1] = ""

@@ -29,7 +29,7 @@ def read_excel(content: bytes, reading: Reading) -> Grid:
     except Exception as error:  # A damaged workbook can fail in nearly any way.
         raise UserError(f"the workbook is damaged ({error}). Save it again.") from None
     kept = [row for row in rows if row[0] not in reading.skip_lines]
-    grid = find_table("Excel", kept, reading.header, unit="row")
+    grid = find_table("Excel", kept, reading, unit="row")
     if reading.skip_lines:
         grid.notes.insert(0, f"Skipped as asked: row {listing(reading.skip_lines)}.")
     if len(book.worksheets) > 1:

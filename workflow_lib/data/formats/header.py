@@ -41,10 +41,15 @@ class Profile:
                 evidence["word" if kind == "numbers" else "new"] += 1
         return evidence
 
+    def misfits(self, row: list[str]) -> int:
+        evidence = self._evidence(row)
+        return evidence["word"] + evidence["new"]
+
     def is_words(self, row: list[str]) -> bool:
         """Nothing in the row fits its column, and it has words above numbers."""
         evidence = self._evidence(row)
-        return evidence["word"] > 0 and evidence["number"] + evidence["known"] == 0
+        fits = evidence["number"] + evidence["known"] + sum(cell in ("?", "NA") for cell in row)
+        return evidence["word"] > 0 and not fits
 
     def is_header(self, row: list[str]) -> bool | None:
         """None if it could be either."""
@@ -52,7 +57,12 @@ class Profile:
             return not any(map(is_number, row))
         evidence = self._evidence(row)
         fits, misfits = evidence["number"] + evidence["known"], evidence["word"] + evidence["new"]
-        if not fits:
+        named = any(
+            row[at].lower() in LABEL_NAMES and row[at] not in seen
+            for at, seen in self.values.items()
+            if at < len(row)
+        )
+        if named or not fits:
             return True
         if self._names_by_number(row, misfits > 0 and not evidence["known"]):
             return True
@@ -68,8 +78,8 @@ class Profile:
         counting = bool(numbers) and numbers[0] in (0, 1)
         counting &= all(right == left + 1 for left, right in pairwise(numbers))
         if not has_name:
-            unseen = any(row[at] not in values for at, values in self.values.items())
+            unseen = any(cell not in self.values.get(at, ()) for at, cell in enumerate(row))
             digits = all(cell.isdigit() for cell in row if cell)
-            return counting and digits and len(numbers) >= 3 and numbers[0] == 0 and unseen
+            return counting and digits and len(numbers) >= (3 if unseen else 4) and numbers[0] == 0
         rising = len(numbers) >= 3 and all(left < right for left, right in pairwise(numbers))
-        return counting or rising or any(cell.lower() in LABEL_NAMES for cell in row)
+        return counting or rising
