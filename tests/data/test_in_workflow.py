@@ -29,6 +29,7 @@ def test_a_messy_file_and_votes_made_elsewhere_run_side_by_side(tmp_path):
         "fixed": {"votes": "hard.npz", "test_votes": "reversed.npz"},
     }
     methods = {"all": {}, "best": {"use": "most_accurate", "params": {"size": 1}}}
+    methods["retrained_forest"] = {}
     config = {"name": "own", "splits": 2, "pool": {"size": 5}, "datasets": datasets}
     done = run_study(tmp_path, {**config, "methods": methods}, "--cores", "1")
 
