@@ -9,7 +9,6 @@ from sklearn.pipeline import Pipeline
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.grid import listing
-from workflow_lib.data.labels import spelling
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.table import Table, about, read_table
 from workflow_lib.pools.refusals import unwrapped
@@ -95,10 +94,11 @@ def _like_model(column: pd.Series, categories: np.ndarray | None, reading: Readi
     """Text as objects, true and false as booleans, and categories as the encoder spells them."""
     texts = [] if categories is None else [value for value in categories if isinstance(value, str)]
     if texts:
-        spelled = {spelling(text.strip()): text for text in texts}
-        values = column.astype(object).map(
-            lambda value: spelled.get(spelling(str(value)), value), na_action="ignore"
-        )
+        keys = [text.strip() for text in texts]
+        if not isinstance(column.dtype, pd.CategoricalDtype):  # Such as "01", read as a number.
+            keys = pd.to_numeric(keys, errors="coerce").tolist()
+        spelled = dict(zip(keys, texts, strict=True))
+        values = column.astype(object).map(lambda x: spelled.get(x, x), na_action="ignore")
         markers = [text for text in texts if text.strip() in reading.markers]
         return (values.fillna(markers[0]) if len(markers) == 1 else values).astype(object)
     if not isinstance(column.dtype, pd.CategoricalDtype):

@@ -14,6 +14,9 @@ NEIGHBOURS = 15
 CELL_ROWS = 4096
 """Neighbours are sought among at most this many rows, so that the cost is linear in the rows."""
 
+UNMIXED_SHARE = 0.12
+"""Some rows stay as they are, since new rows may come very near them."""
+
 COMPARED_COLUMNS = 256
 FEW_VALUES = 10
 """A column with no more values than this is taken for categories, and gets no noise."""
@@ -50,9 +53,12 @@ def nearest_rows(
 
 
 def draw_parents(nearest: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Pairs of a row and one of its neighbours, of shape (2, count). The rows take turns."""
+    """Pairs of a row and one of its neighbours, or itself, of shape (2, count). Rows take turns."""
     first = np.resize(rng.permutation(len(nearest)), count)
-    return np.stack([first, nearest[first, rng.integers(nearest.shape[1], size=count)]])
+    second = nearest[first, rng.integers(nearest.shape[1], size=count)]
+    unmixed = slice(int(UNMIXED_SHARE * count))
+    second[unmixed] = first[unmixed]
+    return np.stack([first, second])
 
 
 def continuous_columns(X: Any) -> np.ndarray:

@@ -1,0 +1,110 @@
+"""The kernels and the leaf fit, each against a slow and obvious twin."""
+
+import numpy as np
+import pytest
+from scipy import optimize, sparse
+from sklearn.ensemble import RandomForestClassifier
+
+from tests.support.forests import KINDS, task
+from workflow_lib.shrinking import kernels, synthetic
+from workflow_lib.shrinking.fitting import PRIOR_ROWS, Student
+from workflow_lib.shrinking.lesson import Lesson
+from workflow_lib.shrinking.out_of_bag import out_of_bag
+from workflow_lib.shrinking.routing import expanded, mean_probabilities, route
+from workflow_lib.shrinking.trees import flatten
+
+
+@pytest.mark.sklearn_compat
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("labels", ["ab", "abc"])
+def test_rows_reach_the_leaves_that_scikit_learn_finds(kind, labels):
+    forest = KINDS[kind]().fit(*task(labels=tuple(labels), missing=0.1))
+    X, trees = task(700, missing=0.2, seed=1)[0], flatten(forest)
+    ours = mean_probabilities(trees, route(trees, X.to_numpy(np.float32), threads=2))
+    np.testing.assert_allclose(expanded(ours, len(labels)), forest.predict_proba(X), atol=1e-12)
+
+
+@pytest.mark.parametrize("width", [1, 4])
+def test_sums_over_leaves(width):
+    rng = np.random.default_rng(0)
+    table, values = rng.normal(size=(50, width)), rng.normal(size=(7, width))
+    leaves = rng.integers(6, size=50).astype(np.uint32)
+    expected = [table[leaves == leaf].sum(axis=0) for leaf in range(7)]
+    np.testing.assert_allclose(kernels.leaf_sums(table, leaves, 7), expected)
+    total = table.copy()
+    kernels.add_leaf_values(total, leaves, values)
+    np.testing.assert_allclose(total, table + values[leaves])
+
+
+def test_projection_finds_the_nearest_probabilities():
+    table = np.vstack([np.random.default_rng(0).normal(size=(40, 5)), np.eye(5), np.zeros(5)])
+    ours = table.copy()
+    kernels.project(ours)
+    for row, found in zip(table, ours, strict=True):
+        shift = optimize.brentq(lambda t, row=row: np.maximum(row - t, 0).sum() - 1, -9, 9)
+        np.testing.assert_allclose(found, np.maximum(row - shift, 0), atol=1e-9)
+
+
+def small_lesson():
+    forest = RandomForestClassifier(6, max_leaf_nodes=5, random_state=0).fit(*task())
+    trees, X = flatten(forest), task(300, seed=1)[0].to_numpy(np.float32)
+    leaves = route(trees, X)
+    return trees, Lesson(leaves, mean_probabilities(trees, leaves), None)
+
+
+def test_leaves_converge_to_the_bounded_least_squares_solution():
+    trees, lesson = small_lesson()
+    kept = [1, 3, 4]
+    design = np.hstack([np.eye(5)[lesson.leaves[tree]] for tree in kept])
+    original = np.concatenate([trees[tree].values[:, 1] for tree in kept])
+    best = optimize.lsq_linear(
+        np.vstack([design, PRIOR_ROWS**0.5 * np.eye(15)]),
+        np.concatenate([3 * lesson.targets[:, 0], PRIOR_ROWS**0.5 * original]),
+        bounds=(0, 1),
+        method="bvls",
+    )
+    ours = Student(trees, lesson, True, np.random.default_rng(0)).leaf_values(kept, sweeps=500)
+    np.testing.assert_allclose(np.concatenate(ours)[:, 0], best.x, atol=1e-6)
+
+
+def test_selection_alone_is_greedy_on_the_squared_distance():
+    trees, lesson = small_lesson()
+    answers = np.array([t.values[at, 1] for t, at in zip(trees, lesson.leaves, strict=True)])
+    chosen = []
+    for _ in range(4):
+        distance = {
+            tree: ((answers[[*chosen, tree]].mean(axis=0) - lesson.targets[:, 0]) ** 2).sum()
+            for tree in set(range(6)) - set(chosen)
+        }
+        chosen.append(min(distance, key=distance.get))
+    assert Student(trees, lesson, False, np.random.default_rng(0)).choose(4) == chosen
+
+
+def test_neighbours_are_the_nearest_in_standard_units():
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(40, 3)) * [1, 1000, 0]).astype(np.float32)
+    points = X[:, :2] / X[:, :2].std(axis=0)
+    expected = np.linalg.norm(points[:, None] - points, axis=2).argsort(axis=1)[:, 1:16]
+    for rows in (X, sparse.csr_array(X)):
+        found = synthetic.nearest_rows(rows, np.ones(3), rng.permutation(40), rng)
+        assert np.array_equal(found, expected)
+
+
+def test_mixed_rows_keep_categories_and_gaps():
+    first, second = (np.tile(np.float32(row), (200, 1)) for row in ([0, np.nan, 0], [3, 1, 1]))
+    rows = synthetic.mix(first, second, np.array([False, True, True]), np.random.default_rng(0))
+    assert set(rows[:, 0]) == {0, 3}
+    assert 50 < np.isnan(rows[:, 1]).sum() < 150 and np.nanmax(rows[:, 1]) == 1
+    assert len(set(rows[:, 2])) > 190
+
+
+@pytest.mark.sklearn_compat
+def test_out_of_bag_figures_match_the_forest_and_need_its_own_rows():
+    X, y = task(labels=(0, 1, 2))
+    forest = RandomForestClassifier(40, min_samples_leaf=3, oob_score=True, random_state=0)
+    trees, rows = flatten(forest.fit(X, y)), X.to_numpy(np.float32)
+    evidence = out_of_bag(forest, trees, rows, y, np.arange(200))
+    np.testing.assert_allclose(evidence.probabilities(), forest.oob_decision_function_)
+    curve = evidence.error_curve(np.random.default_rng(0))
+    assert curve[-1] == pytest.approx(1 - forest.oob_score_) and curve[0] > curve[-1] + 0.05
+    assert out_of_bag(forest, trees, rows[::-1], y[::-1], np.arange(200)) is None

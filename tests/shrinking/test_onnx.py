@@ -1,0 +1,75 @@
+"""ONNX files, run here with ONNX Runtime apart from the export's own check."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+from tests.support.forests import KINDS, task
+from workflow_lib import shrink
+from workflow_lib.core.errors import UserError
+from workflow_lib.shrinking import onnx_graph
+from workflow_lib.shrinking.export import exported
+
+
+def run(content, **inputs):
+    onnx.checker.check_model(content, full_check=True)
+    return onnxruntime.InferenceSession(content).run(["label", "probabilities"], inputs)
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels"),
+    [("random", ("no", "sí")), ("extra", (11, 3, -1)), ("bagged", (True, False))],
+)
+def test_missing_values_and_labels_survive(kind, labels):
+    X, y = task(labels=labels, missing=0.15)
+    small = shrink(KINDS[kind]().fit(X, y), X, y, 4, random_state=0)
+    fresh = task(1000, missing=0.3, seed=1)[0]
+    found, answers = run(exported(small, "onnx", X), X=fresh.to_numpy(np.float32))
+    assert found.tolist() == small.predict(fresh).tolist()
+    np.testing.assert_allclose(answers, small.predict_proba(fresh), atol=1e-6)
+
+
+def test_a_threshold_between_neighbouring_floats():
+    low = np.nextafter(np.float32(1000), np.float32(2000))
+    X = np.array([[low], [np.nextafter(low, np.float32(2000))]])
+    stump = RandomForestClassifier(1, bootstrap=False).fit(X, [0, 1])
+    assert np.float32(stump.estimators_[0].tree_.threshold[0]) == X[1, 0]  # Rounding would go up.
+    assert run(exported(stump, "onnx", X), X=X)[0].tolist() == [0, 1]
+
+
+def test_the_check_catches_a_graph_that_misroutes_values_the_data_lacks(monkeypatch):
+    X, y = task()
+    right = onnx_graph._tree_attributes
+
+    def wrong(trees):
+        return {name: value for name, value in right(trees).items() if "missing" not in name}
+
+    monkeypatch.setattr(onnx_graph, "_tree_attributes", wrong)
+    with pytest.raises(UserError, match="ONNX Runtime answers differently"):
+        exported(KINDS["random"]().fit(X, y), "onnx", X)
+
+
+def test_a_pipeline_gets_an_input_per_column():
+    X, y = task(missing=0.1)
+    X = X[["p", "q"]].assign(colour=np.where(X["t"] > 0, "red", "blue"))
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    steps = make_column_transformer((numbers, ["p", "q"]), (OneHotEncoder(), ["colour"]))
+    model = make_pipeline(steps, KINDS["random"]()).fit(X, y)
+    content = exported(model, "onnx", X)
+    kinds = {"tensor(double)": float, "tensor(float)": np.float32, "tensor(string)": object}
+    inputs = onnxruntime.InferenceSession(content).get_inputs()
+    feed = {entry.name: X[[entry.name]].to_numpy(kinds[entry.type]) for entry in inputs}
+    assert run(content, **feed)[0].tolist() == model.predict(X).tolist()
+
+
+def test_a_step_without_an_onnx_form_is_refused():
+    X, y = task()
+    model = make_pipeline(FunctionTransformer(np.tanh), KINDS["random"]()).fit(X, y)
+    with pytest.raises(UserError, match=r"no faithful ONNX form: .*FunctionTransformer"):
+        exported(model, "onnx", X)
