@@ -61,6 +61,7 @@ DOCUMENT = Template(r"""% Compile this file, or \input it after loading booktabs
   \usepackage{booktabs,graphicx}
   \usepackage[paperwidth=${width}pt,paperheight=${height}pt,margin=20pt]{geometry}
   \pagestyle{empty}
+  \renewcommand{\caption}[1]{#1\par}
   \def\ensprunefinish{\end{document}}
   \begin{document}
 \fi

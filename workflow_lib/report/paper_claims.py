@@ -201,8 +201,8 @@ def _rho_beats_rivals(comparison: Comparison) -> Finding:
         return [], "One data set is too few for the signed-rank test."
     beaten = comparison.against_reference.set_index("method")["outcome"] == 1
     return beaten.tolist(), (
-        "The paper names no test. By the signed-rank test with Holm's correction it is better "
-        f"than {_names(beaten.index[beaten])}; not better than {_names(beaten.index[~beaten])}."
+        "The paper names no test. By the signed-rank test with Holm's correction it beats "
+        f"{_names(beaten.index[beaten])}. Not shown for: {_names(beaten.index[~beaten])}."
     )
 
 

@@ -56,11 +56,11 @@ def paper_section(
 def _add_claims(section: Section, claims: pd.DataFrame) -> None:
     counts = claims["verdict"].value_counts()
     kinds = (HOLDS, IN_PART, FAILS, NOT_TESTED)
-    tally = ", ".join(f"'{kind}' for {counts[kind]}" for kind in kinds if kind in counts)
-    section.answer(f"The paper's experiments make {len(claims)} claims. Our verdict is {tally}.")
+    tally = ", ".join(f"“{kind}” for {counts[kind]}" for kind in kinds if kind in counts)
+    section.answer(f"We check {len(claims)} claims of the DEP paper. Our verdict is {tally}.")
     if FAILS in counts:
-        failed = " ".join(claims["claim"][claims["verdict"] == FAILS])
-        section.answer(f"These do not hold here. {failed}")
+        failed = claims["claim"][claims["verdict"] == FAILS]
+        section.answer(f"What does not hold here: {listed(f'“{text[:-1]}”' for text in failed)}.")
     section.heading("Claims")
     section.table(
         "claims",
