@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.support.workflow import run_study
 from workflow_lib.artifacts import save_record
 from workflow_lib.config.loading import load_config
 from workflow_lib.plan.graph import Plan
@@ -59,3 +60,12 @@ def test_no_submission_waits_for_itself():
     for upstream, stage in ((before, gathered), (gathered, after), (before, after)):
         waits_for[demands.group(job(stage))].add(demands.group(job(upstream)))
     assert len(list(graphlib.TopologicalSorter(waits_for).static_order())) == 3
+
+
+def test_snakemake_gets_the_groups_and_a_users_own_demands_win(tmp_path):
+    config = {"splits": 20, "datasets": ["iris"], "methods": ["all", "random"]}
+    options = ["--dry-run", "--resources", "slots=2", "--set-resources", "train:mem_mb=12345"]
+    output = run_study(tmp_path, config, *options).stdout
+    assert output.count("Group job iris-splits-") == output.count("Group job") == 2
+    assert output.count("mem_mb=12345") == 2
+    assert output.count("runtime=") == 14  # Train, votes, retrain and each method's two, twice.
