@@ -8,7 +8,6 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from workflow_lib.runtime.jobs import JobFailedError, failure_message, workers
 
@@ -35,6 +34,7 @@ ROUTINE_LINES = (
     "Elapsed time",
     "--keep-incomplete",
     "Removing output files",
+    "Cleaning up SLURM log",
 )
 LAST_ERROR = "At least one job did not complete successfully"
 FAILURES_SHOWN = 3
@@ -56,6 +56,7 @@ class Console:
         self.failures: dict[str, str] = {}
         self._shows_progress = shows_progress
         self._shown: Counter[tuple[str, str]] = Counter()
+        self._said: set[str] = set()
         self._began = self._last_line = time.monotonic()
         self._line_is_open = False
 
@@ -63,6 +64,9 @@ class Console:
         event = getattr(record, "event", None)
         if event == "progress" and self._shows_progress:
             self._progress(vars(record)["done"], vars(record)["total"])
+        elif event == "job_info":  # A retry may yet succeed.
+            for log in vars(record)["log"]:
+                self.failures.pop(str(log), None)
         elif not workers.interrupted:
             for log, message in _explained(record).items():
                 self._fail(log, message)
@@ -71,6 +75,8 @@ class Console:
         """Whether Snakemake's handler should still print the record."""
         event, text = getattr(record, "event", None), str(record.msg)
         if event in ROUTINE_EVENTS or text.startswith(ROUTINE_LINES) or _explained(record):
+            return False
+        if event == "job_error" and vars(record).get("indent"):  # Its submission's record told all.
             return False
         if event == "error" and (JobFailedError.__name__ in text or LAST_ERROR in text):
             return False
@@ -90,7 +96,8 @@ class Console:
             print(file=sys.stderr, flush=True)
 
     def _fail(self, log: str, message: str) -> None:
-        is_new = message not in self.failures.values()
+        is_new = message not in self._said
+        self._said.add(message)
         self.failures[log] = message
         stage = Path(log).parent
         kind = (stage.parent.name, stage.name.rpartition("-")[0])
@@ -113,12 +120,17 @@ class Console:
 
 
 def _explained(record: logging.LogRecord) -> dict[str, str]:
-    """The steps' own messages about the jobs that this record reports as failed."""
-    event = getattr(record, "event", None)
-    jobs: list[dict[str, Any]] = []
-    if event == "job_error":
-        jobs = [vars(record)]
+    """A message for each job that this record reports as failed, by the path of its log."""
+    event, fields = getattr(record, "event", None), vars(record)
+    if event == "job_error" and not fields.get("indent"):
+        jobs = [fields]
     elif event == "group_error":
-        jobs = vars(record)["job_error_info"]
-    messages = {str(log): failure_message(str(log)) for job in jobs for log in job["log"][:1]}
-    return {log: message for log, message in messages.items() if message}
+        jobs = fields["job_error_info"]
+    else:
+        return {}
+    logs = [str(log) for job in jobs for log in job["log"][:1]]
+    messages = {log: message for log in logs if (message := failure_message(log))}
+    if event == "group_error" and not messages and fields["aux_logs"]:
+        cause = "It may have run out of memory or time."
+        return {str(fields["aux_logs"][0]): f"submission {fields['groupid']} failed. {cause}"}
+    return messages

@@ -4,6 +4,8 @@ A profile cannot do these things: compute nodes and workflows that import ours n
 """
 
 import logging
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -65,18 +67,26 @@ class Engine:
         # Without threads, every job starts Snakemake again. Another workflow's rules may need that.
         if all(rule in ours for rule in workflow.rules if rule.is_run):
             workflow.execution_settings.use_threads = True
-        if workflow.remote_exec:  # In a submission, one failing method must not stop the others.
-            workflow.execution_settings.keep_going = True
+        if workflow.remote_exec:
+            self._fit_submission()
         if not workflow.local_exec or workflow.resource_settings.resources:
             self._set_demands(ours, Demands(plan))
         if workflow.local_exec and not self.is_imported:
             self._lighten_scheduling()
 
+    def _fit_submission(self) -> None:
+        """The executor passes on neither `--keep-going` nor the cores that it was granted."""
+        self._workflow.execution_settings.keep_going = True
+        if cores := int(os.environ.get("SLURM_CPUS_PER_TASK", 0)):
+            self._workflow.resource_settings.cores = cores
+            self._workflow.register_resource("_cores", cores)
+
     def _set_demands(self, rules: list[Any], demands: Demands) -> None:
         workflow = self._workflow
         for rule in rules:
             # A host may have renamed the rule, but its paths still tell which step it runs.
-            if not (rule.output and Path(rule.output[0]).parts[-3] in demands.submitted_rules):
+            step = re.search(r"/(\w+)/\{key\b", " ".join(rule.output))
+            if not step or step[1] not in demands.submitted_rules:
                 workflow.localrules(rule.name)
                 continue
             chosen = {
