@@ -27,6 +27,10 @@ def test_encodings_and_line_ends(read, encoding, newline):
     assert read(TEXT.replace("\n", newline).encode(encoding)) == CONFIG
 
 
+def test_no_break_spaces_separate_like_spaces(read):
+    assert read(TEXT.replace(" ", "\xa0")) == CONFIG
+
+
 def test_json_may_be_indented_with_tabs(read):
     assert read(json.dumps(CONFIG, indent="\t")) == CONFIG
 

@@ -78,6 +78,8 @@ def _parse(text: str) -> Any:
         if text.lstrip().startswith("{"):
             return json.loads(text, object_pairs_hook=_distinct)
     text = re.sub(r"[ \t]+(?=\r?$)", "", text, flags=re.MULTILINE)
+    # Text pasted from a web page has no-break spaces, which YAML would take as part of a name.
+    text = re.sub(r"^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text, flags=re.M)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
         return None if root is None else _value(root, typed=False)
