@@ -1,4 +1,4 @@
-"""Shrinking a large forest against fitting it. The fit takes about ten minutes of processor time."""
+"""Shrinking a large forest against fitting it. The fit takes over ten processor minutes."""
 
 import threading
 import time

@@ -29,7 +29,7 @@ from workflow_lib.shrinking.quality import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.shrinking.trees import check_tree, set_leaves
 
-pytestmark = pytest.mark.sklearn_compat
+pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
 
 X, y = task()
 FRESH = task(3000, seed=1)
@@ -208,6 +208,17 @@ def test_a_tolerance_out_of_bag(forest):
 def test_mistakes_are_named(forest, asked, message):
     with pytest.raises(UserError, match=message):
         shrink(forest, **{"X": X, "y": y, **asked})
+
+
+def test_rows_that_the_forest_cannot_explain_draw_a_warning(forest):
+    with pytest.warns(UserWarning, match="no better than chance"):
+        shrink(forest, X, np.roll(y, 1), 2)
+
+
+def test_sample_weights_are_not_shipped():
+    full = RandomForestClassifier(4, max_depth=2, random_state=0)
+    full.fit(*FRESH, sample_weight=np.linspace(1, 2, 3000))
+    assert pickled_bytes(shrink(full, *FRESH, 2)) < 4000
 
 
 def test_other_models_are_refused():

@@ -17,7 +17,7 @@ from workflow_lib.shrinking.lesson import Lesson
 from workflow_lib.shrinking.routing import compact
 from workflow_lib.shrinking.trees import FlatTree
 
-PRIOR_ROWS = 6.0
+PRIOR_ROWS = 3.0
 """A leaf's original value counts as this many synthetic rows."""
 
 SWEEPS = 12

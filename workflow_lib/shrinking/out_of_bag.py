@@ -1,32 +1,27 @@
 """What the trees say about training rows that they were not fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.shrinking.routing import route
-from workflow_lib.shrinking.trees import FlatTree
+from workflow_lib.shrinking.trees import FlatTree, drawn_rows
 
 CHECKED_TREES = 3
 
 
 def is_training_set(forest: Any, trees: Sequence[FlatTree], X: Any) -> bool:
     """Whether these are the forest's training rows in their order, as its leaves counted them."""
-    return _bags(forest, trees, X) is not None
-
-
-def _bags(forest: Any, trees: Sequence[FlatTree], X: Any) -> list[np.ndarray] | None:
-    """Each tree's drawn rows, or None if they do not refer to `X`."""
-    bags = getattr(forest, "estimators_samples_", [])
-    if len(bags) != len(trees) or max(bag.max() for bag in bags) >= X.shape[0]:
-        return None
-    for tree, bag in zip(trees[:CHECKED_TREES], bags, strict=False):
+    for position, tree in enumerate(trees[:CHECKED_TREES]):
+        bag = drawn_rows(forest, position)
+        if bag is None or bag.max() >= X.shape[0]:
+            return False
         found = route([tree], X[np.unique(bag)])[0]
         if not np.array_equal(np.bincount(found, minlength=len(tree.rows)), tree.rows):
-            return None
-    return bags
+            return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -77,9 +72,9 @@ def out_of_bag(
     threads: int = 1,
 ) -> OutOfBag | None:
     """The evidence on `X[rows]`. None if `X` is not the training set, or is seldom out of bag."""
-    bags = _bags(forest, trees, X)
-    if bags is None:
+    if not is_training_set(forest, trees, X):
         return None
+    bags: Iterator[Any] = (drawn_rows(forest, position) for position in range(len(trees)))
     unseen = np.array([np.bincount(bag, minlength=len(codes))[rows] == 0 for bag in bags])
     if unseen.any(axis=0).mean() < 0.5:
         return None

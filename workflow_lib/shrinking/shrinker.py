@@ -1,5 +1,6 @@
 """One forest and its training rows, from which a model of any smaller size can be had."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from workflow_lib.core.seeds import draw_seed
 from workflow_lib.shrinking.fitting import Student
 from workflow_lib.shrinking.lesson import prepare_lesson
 from workflow_lib.shrinking.models import forest_of, labelled_forest_rows, with_forest
-from workflow_lib.shrinking.routing import expanded
-from workflow_lib.shrinking.trees import flatten, set_leaves, subforest
+from workflow_lib.shrinking.routing import expanded, mean_probabilities, route
+from workflow_lib.shrinking.trees import FlatTree, flatten, set_leaves, subforest
 
 MERGE_WITHIN = 0.05
 """Leaves under one node that differ by no more than this in any class become one."""
@@ -29,6 +30,12 @@ class Shrinker:
         constrained = np.any(self.forest.estimators_[0].monotonic_cst)
         self._refit = refit and not constrained and len(self.forest.classes_) > 1
         trees = flatten(self.forest)
+        if _guesses(trees, self.rows, codes):
+            warnings.warn(
+                "The forest does no better than chance on the rows that it is shrunk with. Check "
+                "the labels, and the order of the columns.",
+                stacklevel=3,
+            )
         lesson = prepare_lesson(self.forest, trees, self.rows, codes, rng)
         self.out_of_bag = lesson.out_of_bag
         choosing, self.rng = (np.random.default_rng(draw_seed(rng)) for _ in range(2))
@@ -44,3 +51,12 @@ class Shrinker:
             for member, values in zip(small.estimators_, fitted, strict=True):
                 set_leaves(member, expanded(values, len(small.classes_)), MERGE_WITHIN)
         return with_forest(self.model, small)
+
+
+def _guesses(trees: list[FlatTree], X: Any, codes: np.ndarray) -> bool:
+    """Whether the true classes get no more probability than shuffled ones, on a sample of rows."""
+    sample = slice(None, None, max(len(codes) // 2000, 1))
+    codes, n_classes = codes[sample], trees[0].values.shape[1]
+    answers = expanded(mean_probabilities(trees, route(trees, X[sample])), n_classes)
+    gains = (answers - answers.mean(axis=0))[np.arange(len(codes)), codes]
+    return bool(len(codes) >= 50 and gains.mean() < 2 * gains.std() / len(codes) ** 0.5)

@@ -14,8 +14,8 @@ NEIGHBOURS = 15
 CELL_ROWS = 4096
 """Neighbours are sought among at most this many rows, so that the cost is linear in the rows."""
 
-UNMIXED_SHARE = 0.12
-"""Some rows stay as they are, since new rows may come very near them."""
+MOST_UNMIXED = 0.12
+"""Each row also comes once as it is, since new rows may be very near it, up to this share."""
 
 COMPARED_COLUMNS = 256
 FEW_VALUES = 10
@@ -56,7 +56,7 @@ def draw_parents(nearest: np.ndarray, count: int, rng: np.random.Generator) -> n
     """Pairs of a row and one of its neighbours, or itself, of shape (2, count). Rows take turns."""
     first = np.resize(rng.permutation(len(nearest)), count)
     second = nearest[first, rng.integers(nearest.shape[1], size=count)]
-    unmixed = slice(int(UNMIXED_SHARE * count))
+    unmixed = slice(min(len(nearest), int(MOST_UNMIXED * count)))
     second[unmixed] = first[unmixed]
     return np.stack([first, second])
 

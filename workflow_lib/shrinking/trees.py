@@ -1,7 +1,7 @@
 """Reading and rewriting scikit-learn's trees: the only module that relies on their internals.
 
-It uses the state that a `Tree` is pickled with, and a bagger's `_seeds`. Its tests run on the
-oldest and the newest supported scikit-learn.
+It uses the state that a `Tree` is pickled with, a bagger's `_seeds`, and `_sample_weight`. Its
+tests run on the oldest and the newest supported scikit-learn.
 """
 
 from collections.abc import Sequence
@@ -94,18 +94,31 @@ def check_tree(tree: Any, n_columns: int) -> None:
         raise UserError("a tree is damaged: it tests a column that the model does not have.")
 
 
-def subforest(forest: Any, kept: Sequence[int]) -> Any:
-    """A copy of the forest with only these trees, and no stale count or out-of-bag figure."""
-    small = copy(forest)
+def _view(forest: Any, kept: Sequence[int]) -> Any:
+    """A forest of these trees, which shares them with the original."""
+    view = copy(forest)
     for name in ("estimators_", "estimators_features_"):
         if hasattr(forest, name):
-            setattr(small, name, [getattr(forest, name)[position] for position in kept])
+            setattr(view, name, [getattr(forest, name)[position] for position in kept])
     if len(getattr(forest, "_seeds", ())) == len(forest.estimators_):
-        small._seeds = forest._seeds[list(kept)]
+        view._seeds = forest._seeds[list(kept)]
     elif hasattr(forest, "_seeds"):  # A warm start keeps only the seeds of its last trees.
-        small._seeds = forest._seeds[:0]
+        view._seeds = forest._seeds[:0]
+    return view
+
+
+def drawn_rows(forest: Any, position: int) -> np.ndarray | None:
+    """One tree's entry in `estimators_samples_`, without drawing every tree's; None if lost."""
+    return next(iter(getattr(_view(forest, [position]), "estimators_samples_", ())), None)
+
+
+def subforest(forest: Any, kept: Sequence[int]) -> Any:
+    """A copy of the forest with only these trees, and no stale count or out-of-bag figure."""
+    small = _view(forest, kept)
     for name in ("oob_score_", "oob_decision_function_"):
         vars(small).pop(name, None)
+    if getattr(small, "_sample_weight", None) is not None:
+        del small._sample_weight  # A number per training row can outweigh all the trees.
     small.n_estimators, small.oob_score, small.warm_start = len(kept), False, False
     return deepcopy(small)
 
