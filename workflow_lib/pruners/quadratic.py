@@ -12,8 +12,8 @@ from workflow_lib.core.votes import Votes
 from workflow_lib.measures.diversity import shared_errors
 from workflow_lib.pruners.base import Count, Pruner
 from workflow_lib.search.bits import pack
+from workflow_lib.search.quadratic import descend, greedy_order
 from workflow_lib.search.subset_votes import SubsetVotes
-from workflow_lib.search.swaps import descend_quadratic
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ class QuadraticProgramme(Pruner):
         matrix, n_members = overlap_matrix(problem.validation), problem.n_members
         steps = np.geomspace(1, n_members, 2 + int(np.log(n_members) / np.log(1.15)))
         sizes = [self.size] if self.size else np.unique(steps.round().astype(int))
-        greedy_place = np.argsort(_greedy_order(matrix))
+        greedy_place = np.argsort(greedy_order(matrix))
         solutions = []
         for size in sizes:
             places = [greedy_place, *(rng.permutation(n_members) for _ in range(self.restarts))]
             starts = np.array(places) < size
-            values = [descend_quadratic(matrix, start) for start in starts]
+            values = [descend(matrix, start) for start in starts]
             solutions.append(starts[np.round(values, 9).argmin()])
         errors = SubsetVotes(problem.validation).errors(pack(np.array(solutions)))
         return Selection(np.flatnonzero(solutions[errors.argmin()]))
@@ -57,12 +57,3 @@ def overlap_matrix(votes: Votes) -> np.ndarray:
     matrix = (given + given.T) / 2
     np.fill_diagonal(matrix, own / votes.n_rows)
     return matrix
-
-
-def _greedy_order(matrix: np.ndarray) -> list[int]:
-    added_cost, order = np.diag(matrix).copy(), []
-    for _ in matrix:
-        order.append(int(added_cost.argmin()))
-        added_cost += 2 * matrix[order[-1]]
-        added_cost[order[-1]] = np.inf
-    return order

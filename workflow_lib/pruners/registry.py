@@ -4,6 +4,7 @@ from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.plugins import is_reference
 
 BUILT_IN = {
+    "auto": "auto:Auto",
     "all": "baselines:All",
     "all_averaged": "baselines:AllAveraged",
     "random": "baselines:RandomMembers",

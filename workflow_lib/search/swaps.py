@@ -79,35 +79,3 @@ def _backfit(
                 n_close = _close_rows(counts, y, rows)
         if stable:
             return
-
-
-@kernel
-def descend_quadratic(matrix: np.ndarray, chosen: np.ndarray) -> float:
-    """Lower x'Qx by the best exchange until none helps. Changes `chosen`, (members,) bool.
-
-    `matrix` is symmetric. Returns the final value. Ties go to the first pair.
-    """
-    n_members = len(chosen)
-    pull = np.zeros(n_members)
-    for member in range(n_members):
-        if chosen[member]:
-            for other in range(n_members):
-                pull[other] += matrix[member, other]
-    while True:
-        best, leaving, entering = -1e-12, -1, -1
-        for old in range(n_members):
-            if chosen[old]:
-                saved = 2 * pull[old] - matrix[old, old]
-                for new in range(n_members):
-                    change = 2 * (pull[new] - matrix[old, new]) + matrix[new, new] - saved
-                    if change < best and not chosen[new]:
-                        best, leaving, entering = change, old, new
-        if leaving < 0:
-            break
-        chosen[leaving], chosen[entering] = False, True
-        for other in range(n_members):
-            pull[other] += matrix[entering, other] - matrix[leaving, other]
-    value = 0.0
-    for member in range(n_members):
-        value += pull[member] * chosen[member]
-    return value
