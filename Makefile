@@ -41,7 +41,7 @@ test-slurm: .venv-slurm/.ready
 
 # Needs Graphviz.
 rule-graph: .venv/.ready
-	$(BIN)/ensprune run --configfile docs/rule-graph.yaml --rulegraph > .venv/rule-graph.dot
+	$(BIN)/ensprune run --rulegraph > .venv/rule-graph.dot
 	dot -Tsvg -Grankdir=LR -o docs/rule-graph.svg .venv/rule-graph.dot
 
 # Record the versions in .venv as the pinned ones.
