@@ -19,8 +19,9 @@ from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
+from benchmarks.harness import Labelled
+
 POPULATION = 100
-Labelled = tuple[np.ndarray, np.ndarray]
 
 
 class Tally:

@@ -35,6 +35,12 @@ class MethodSpec(Settings):
     params: dict[str, Any] = Field(default_factory=dict)
 
 
+class ExtraPool(PoolSpec):
+    """A further pool to compare the methods on; with `splits`, on only the first so many."""
+
+    splits: Positive | None = None
+
+
 class Config(Settings):
     """One study."""
 
@@ -48,7 +54,7 @@ class Config(Settings):
     studies: Annotated[list[str], Field(min_length=1)]
     datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
     pool: PoolSpec
-    extra_pools: dict[str, PoolSpec] = Field(default_factory=dict)
+    extra_pools: dict[str, ExtraPool] = Field(default_factory=dict)
     methods: Annotated[dict[str, MethodSpec], Field(min_length=1)]
     statistics: StatisticsSettings = StatisticsSettings()
     parallel: ParallelSettings = ParallelSettings()

@@ -97,15 +97,19 @@ def split_settings(plan: Plan, dataset: str, shares: Shares) -> dict[str, object
     return {"seed": plan.config.seed, "shares": chosen.model_dump(), "sample": spec.sample}
 
 
-def dataset_blocks(plan: Plan, dataset: str, per_job: int | None = None) -> tuple[str, ...]:
+def dataset_blocks(
+    plan: Plan, dataset: str, per_job: int | None = None, most: int | None = None
+) -> tuple[str, ...]:
     fixed = "test" in data_stages(plan)[dataset].settings["more_paths"]
     splits = plan.config.datasets[dataset].splits or plan.config.splits
-    return plan.blocks(1 if fixed else splits, per_job)
+    return plan.blocks(1 if fixed else min(splits, most or splits), per_job)
 
 
-def add_pool(plan: Plan, dataset: str, pool: PoolSpec, shares: Shares) -> PoolStages:
+def add_pool(
+    plan: Plan, dataset: str, pool: PoolSpec, shares: Shares, most_splits: int | None = None
+) -> PoolStages:
     """Add the train and votes stages of one pool. Studies that ask for the same one share it."""
-    data, blocks = data_stages(plan)[dataset], dataset_blocks(plan, dataset)
+    data, blocks = data_stages(plan)[dataset], dataset_blocks(plan, dataset, most=most_splits)
     source = Source(**data.settings)
     if source.holds_votes:
         settings, context = split_settings(plan, dataset, shares), {"source": vars(source)}

@@ -11,9 +11,12 @@ from workflow_lib.pools.spec import PoolSpec
 
 def add_stages(plan: Plan) -> list[Stage]:
     """Add the study for the pool and each extra pool, and return its sections of the report."""
-    pools = [(None, plan.config.pool), *sorted(plan.config.extra_pools.items())]
+    scores: dict[str | None, Stage] = {None: add_scores(plan, plan.config.pool)}
+    for name, extra in sorted(plan.config.extra_pools.items()):
+        pool = PoolSpec(**extra.model_dump(exclude={"splits"}))
+        scores[name] = add_scores(plan, pool, extra.splits)
     reference = reference_method(plan.config)
-    return [add_comparison(plan, add_scores(plan, pool), reference, name) for name, pool in pools]
+    return [add_comparison(plan, stage, reference, name) for name, stage in scores.items()]
 
 
 def reference_method(config: Config) -> str:
@@ -25,7 +28,7 @@ def reference_method(config: Config) -> str:
     return chosen or (pruners[0] if pruners else RETRAINED)
 
 
-def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
+def add_scores(plan: Plan, pool: PoolSpec, most_splits: int | None = None) -> Stage:
     """Prune and evaluate every method on every data set, and gather the scores."""
     methods = planned_methods(plan.config)
     sized_like = "dep" if "dep" in methods else reference_method(plan.config)
@@ -33,7 +36,7 @@ def add_scores(plan: Plan, pool: PoolSpec) -> Stage:
     for dataset in data_stages(plan):
         if (plan.config.datasets[dataset].shares or plan.config.shares).validation == 0:
             raise UserError(f"shares.validation is 0, but pruning {dataset} needs validation rows.")
-        stages = add_pool(plan, dataset, pool, plan.config.shares)
+        stages = add_pool(plan, dataset, pool, plan.config.shares, most_splits)
         for name, method in methods.items():
             selection = add_selection(plan, stages, method)
             inputs: dict[str, Upstream] = {

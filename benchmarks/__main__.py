@@ -1,0 +1,38 @@
+"""Print the table of docs/performance.md. Run it on a quiet machine, from a checkout."""
+
+import argparse
+import os
+from importlib import import_module
+
+BENCHMARKS = (
+    "evolutionary",
+    "ordering",
+    "workflow",
+    "scaling",
+    "large",
+    "early_stopping",
+    "shrinking",
+    "kernels",
+    "startup",
+)
+VERDICTS = {None: "", True: "met", False: "**missed**"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"only: {', '.join(BENCHMARKS)}")
+    names = parser.parse_args().names or BENCHMARKS
+    for name in set(names).difference(BENCHMARKS):
+        parser.error(f"there is no benchmark {name!r}")
+    # Before NumPy loads: both sides of every ratio get one thread.
+    for limit in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[limit] = "1"
+    print("| Work | Against | Measured | Target | |\n|---|---|---|---|---|")
+    for name in names:
+        for row in import_module(f"benchmarks.{name}").measure():
+            cells = (row.work, row.against, row.measured, row.target, VERDICTS[row.met])
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

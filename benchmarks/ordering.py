@@ -1,0 +1,40 @@
+"""Ordering a whole pool, beside merely asking its members once."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.harness import Row, best_seconds, catalogue_split, paper_trees, select
+from workflow_lib.core.problem import Problem
+from workflow_lib.core.votes import Votes
+
+ROWS = 1500
+METHODS = {"cp": {}, "reduce_error": {}, "md": {}, "kappa": {}, "drep": {"rho": 0.5}}
+
+
+def _on(dataset: str) -> Iterator[Row]:
+    parts = catalogue_split(dataset)
+    trees = paper_trees(parts["train"])
+    rows = np.random.default_rng(0).permutation(len(parts["validation"].y))[:ROWS]
+    X, y = parts["validation"].X[rows].astype(np.float32), parts["validation"].y[rows]
+
+    def ask() -> list[np.ndarray]:
+        return [tree.predict(X) for tree in trees]
+
+    problem = Problem(Votes(np.array(ask()), y, len(trees[0].classes_)))
+    orderings = [partial(select, name, problem, **params) for name, params in METHODS.items()]
+    asking, *seconds = best_seconds(ask, *orderings, repeats=9)
+    shares = (f"{name} {own / asking:.2f}" for name, own in zip(METHODS, seconds, strict=True))
+    yield Row(
+        f"Ordering 100 members on {ROWS:,} rows of {dataset} (DREP per ρ)",
+        f"one `predict` by each member, {asking * 1000:.0f} ms",
+        f"share of that time: {', '.join(shares)}",
+        "at most 1",
+        max(seconds) <= asking,
+    )
+
+
+def measure() -> Iterator[Row]:
+    yield from _on("spambase")
+    yield from _on("satimage")
