@@ -21,4 +21,5 @@ datasets:
 pool: {kind: random_trees, size: 100}
 methods:
   all: {}
+  auto: {}
   dep: {}
