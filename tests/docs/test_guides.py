@@ -36,7 +36,7 @@ def follow(guide):
 def test_prune_your_ensemble():
     names = follow("prune-your-ensemble.md")
     assert len(names["model"].selected_) == 15
-    for model in ("model", "dep", "averaged", "small"):
+    for model in ("model", "dep", "voted", "small"):
         assert names[model].score(names["X_test"], names["y_test"]) > 0.85
 
 

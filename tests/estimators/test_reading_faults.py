@@ -180,10 +180,11 @@ def test_the_export_follows_the_voting_rule(voting, weights):
     np.testing.assert_array_equal(forest.predict_proba(X), before)
 
 
-def test_greedy_search_returns_its_best_set():
+@pytest.mark.parametrize("method", ["reduce_error", "auto"])
+def test_greedy_search_returns_its_best_set(method):
     X, y = np.arange(20.0)[:, None], np.arange(20) % 2
     wrong, perfect = (DecisionTreeClassifier().fit(X, labels) for labels in (1 - y, y))
-    model = prune([wrong, wrong, perfect, wrong, wrong], X, y, "reduce_error")
+    model = prune([wrong, wrong, perfect, wrong, wrong], X, y, method)
     assert model.selected_.tolist() == [2]
 
 

@@ -71,7 +71,7 @@ FAULTS = [
     (lambda _, problem, rng: problem.validation.errors < 1, "flatnonzero"),
     (lambda *_: Selection([0, 1], weights=[1, 0]), "positive weight"),
     (lambda *_: Selection([0], voting="average"), "averaging needs probabilities"),
-    (lambda *_: Selection([0], diagnostics={"order": [0, 99]}), "'order'"),
+    (lambda *_: Selection([0], diagnostics={"order": [0, 99]}), 'diagnostic "order"'),
     (lambda _, problem, rng: [problem.train.errors.argmin()], "AttributeError.*`needs`"),
     (lambda *_: [np.random.randint(2)], "global random generator"),  # noqa: NPY002
     (lambda *_: [random.randrange(2)], "global random generator"),

@@ -26,6 +26,7 @@ from workflow_lib.estimators.pruning import prune_with, voting_pruner
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
+from workflow_lib.pruners.base import needed_inputs
 from workflow_lib.pruners.given import Method
 
 Part = tuple[Any, np.ndarray]
@@ -92,7 +93,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
             if not isinstance(ensemble, FrozenEstimator | list | tuple):
                 ensemble = clone(ensemble).fit(*validation)  # Only what surrounds the members.
             as_pool(ensemble)
-            if "train" in pruner.needs or "trees" in pruner.needs:
+            if "train" in needed_inputs(pruner):
                 train, validation = _split(*validation, 0.5, rng)
         else:
             refuse_unsupported(unwrapped(ensemble)[0])

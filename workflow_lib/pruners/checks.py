@@ -12,12 +12,11 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.problem import Problem
-from workflow_lib.core.selection import Selection
 from workflow_lib.pools.collect import build_problem
 from workflow_lib.pools.members import Rows
 from workflow_lib.pools.spec import PoolSpec
 from workflow_lib.pools.training import train_pool
-from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
+from workflow_lib.pruners.base import Pruner, needed_inputs, run_pruner, wanted_inputs
 from workflow_lib.pruners.given import Method, as_pruner, takes_parameter
 
 MEMBERS = 20
@@ -66,7 +65,7 @@ def check_pruner(method: Method, **params: Any) -> None:
     try:
         pruner = as_pruner(method, params)
         wanted = wanted_inputs(pruner)
-        needed = _needed_inputs(pruner)
+        needed = needed_inputs(pruner)
         untried = takes_parameter(method, "size") and "size" not in params
         sized = as_pruner(method, {**params, "size": TRIAL_SIZE}) if untried else None
     except UserError as error:
@@ -135,8 +134,6 @@ class Trial:
             raise self.fault(case, f"it changed {part}. Work on a copy.")
         if self.size is not None and selection.size != self.size:
             raise self.fault(case, f"size is {self.size}, but it kept {selection.size} members.")
-        if not _order_is_valid(selection, n_members):
-            raise self.fault(case, "diagnostics['order'] must list distinct members of the pool.")
         weights = None if selection.weights is None else selection.weights.tolist()
         return selection.indices.tolist(), weights, selection.voting
 
@@ -144,11 +141,6 @@ class Trial:
 def _size(pruner: Pruner) -> int | None:
     size = getattr(pruner, "size", None)
     return int(size) if isinstance(size, int | np.integer) else None
-
-
-def _needed_inputs(pruner: Pruner) -> frozenset[str]:
-    needs = {pruner.needs} if isinstance(pruner.needs, str) else set(pruner.needs)
-    return frozenset(needs | ({"train", "probabilities"} if "trees" in needs else set()))
 
 
 def _hint(error: Exception) -> str:
@@ -170,13 +162,6 @@ def _changed_parts(original: Any, used: Any, path: str) -> Iterator[str]:
             yield from _changed_parts(*pair, f"{path}.{name}")
     elif not np.array_equal(original, used):
         yield path
-
-
-def _order_is_valid(selection: Selection, n_members: int) -> bool:
-    order = np.asarray(selection.diagnostics.get("order", selection.indices))
-    if order.ndim != 1 or order.dtype.kind not in "iu":
-        return False
-    return len(set(order.tolist()).intersection(range(n_members))) == len(order)
 
 
 @cache
