@@ -67,5 +67,5 @@ def test_snakemake_gets_the_groups_and_a_users_own_demands_win(tmp_path):
     options = ["--dry-run", "--resources", "slots=2", "--set-resources", "train:mem_mb=12345"]
     output = run_study(tmp_path, config, *options).stdout
     assert output.count("Group job iris-splits-") == output.count("Group job") == 2
-    assert output.count("mem_mb=12345") == 2
+    assert output.count(" mem_mb=12345") == 2
     assert output.count("runtime=") == 14  # Train, votes, retrain and each method's two, twice.

@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from workflow_lib.plan.graph import WHOLE, Stage, canonical, describe_job, input_paths
+from workflow_lib.core.job import Job
+from workflow_lib.plan.graph import WHOLE, Stage, describe_job, input_paths
 from workflow_lib.plan.study import Study
 from workflow_lib.runtime.jobs import attempt, make_job
 
@@ -43,8 +44,7 @@ def write_incomplete_report(study: Study, failures: Sequence[str]) -> bool:
         ]
         settings = {"failures": failures, "left_out": left_out}
         notice = f"{scratch}/missing.npz"
-        missing = {"rule": "missing", "dataset": None, "splits": [], "settings": settings}
-        if attempt(make_job(canonical(missing), {}, {"output": notice}), log):
+        if attempt(Job("missing", "", [], settings, {}, {"output": Path(notice)}), log):
             return False
         inputs["sections"].insert(0, notice)
         outputs = {
