@@ -44,7 +44,7 @@ def _from_ensemble(ensemble: Any) -> Pool:
     n_features = getattr(ensemble, "n_features_in_", None)
     subsets = getattr(ensemble, "estimators_features_", [None] * len(ensemble.estimators_))
     every_class = np.arange(len(classes))
-    members = []
+    members: list[Member] = []
     for model, columns in zip(ensemble.estimators_, subsets, strict=True):
         # An ensemble fits its members on class codes. Those fitted beforehand know the labels.
         codes = np.asarray(model.classes_)

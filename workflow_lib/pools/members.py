@@ -26,7 +26,7 @@ class Rows:
     """Input rows, converted at most once for all the members that will see them."""
 
     def __init__(self, X: Any) -> None:
-        self.given = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.asarray(X)
+        self.given: Any = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.asarray(X)
 
     def __len__(self) -> int:
         return int(self.given.shape[0]) if hasattr(self.given, "shape") else len(self.given)
