@@ -21,10 +21,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Make a fitted random forest, extra trees or bagged trees smaller.",
         allow_abbrev=False,
     )
-    file: dict[str, Any] = {"type": lambda text: Path(text).expanduser(), "metavar": "FILE"}
+    path: dict[str, Any] = {"type": lambda text: Path(text).expanduser()}
+    file: dict[str, Any] = {**path, "metavar": "FILE"}
     add = parser.add_argument
-    add("model", **file | {"metavar": "MODEL"}, help="a skops file, or joblib with --allow-pickle")
-    add("data", **file | {"metavar": "DATA"}, help="the rows that the model was fitted on")
+    add("model", **path, metavar="MODEL", help="a skops file, or joblib with --allow-pickle")
+    add("data", **path, metavar="DATA", help="the rows that the model was fitted on")
     add("--out", **file, required=True, help="ends in .skops, .joblib or .onnx")
     ask = parser.add_argument_group("how small (default: a tenth of the trees)")
     one = ask.add_mutually_exclusive_group().add_argument
@@ -94,7 +95,8 @@ def _shrink(options: argparse.Namespace) -> list[str]:
     from workflow_lib.shrinking.shrinker import Shrinker
     from workflow_lib.shrinking.verdict import shrink_verdict
 
-    kind, reading, lines = format_of(options.out), reading_from(options), []
+    kind, reading = format_of(options.out), reading_from(options)
+    lines: list[str] = []
     with about(options.model):
         model = load_model(options.model, options.allow_pickle, options.trust)
 

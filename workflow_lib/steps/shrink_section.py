@@ -114,7 +114,7 @@ def _gap_row(errors: pd.DataFrame, means: pd.DataFrame, size: int) -> dict[str, 
 
 
 def _names(sizes: list[int], n_trees: int) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for size in sizes:
         names |= {f"first_{size}": f"first {size}", f"shrink_{size}": f"shrunk {size}"}
     return {**names, FULL: f"all {n_trees}"}
