@@ -53,7 +53,7 @@ def _diversity() -> Row:
 
     variation = Variation(100, Crossover.UNIFORM, size=50)
     evolve(recorded, variation.random_strings(100, rng), variation, least_crowded, EVALUATIONS, rng)
-    roots = EVALUATIONS * np.count_nonzero(np.bincount(values.indices) > 1)
+    roots = EVALUATIONS * int(np.sum(np.bincount(values.indices) > 1))
     ours, limit = best_seconds(
         lambda: [spread(*call) for call in calls],
         lambda: _only_roots(np.ones(LANE, dtype=np.float32), roots // LANE),

@@ -38,3 +38,8 @@ def test_a_bad_reference_is_explained(tmp_path, source, reference, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(UserError, match=message):
         load_reference(f"{tmp_path}/{reference}")
+
+
+def test_an_installed_package_is_digested_without_following_its_imports(monkeypatch):
+    monkeypatch.setattr("workflow_lib.core.plugins.source_digest", lambda path: pytest.fail(path))
+    assert reference_digest("yaml:safe_load") != reference_digest("jinja2:Template")

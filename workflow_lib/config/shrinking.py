@@ -13,7 +13,7 @@ class ShrinkSettings(Settings):
 
     forest: Literal["random_forest", "extra_trees", "bagging"] = "random_forest"
     trees: Annotated[int, Field(ge=2)] = 200
-    sizes: list[Positive] = Field([5, 10, 20, 50], min_length=1)
+    sizes: list[Positive] = Field(default=[5, 10, 20, 50], min_length=1)
     refit: bool = True
 
     @field_validator("sizes", mode="before")

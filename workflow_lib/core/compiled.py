@@ -32,12 +32,13 @@ def _cache_folder(source: Path) -> str:
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache the code outside the install."""
     # The setting is read while decorating; restoring it leaves the user's own kernels alone.
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)))
+    settings: Any = numba.config
+    previous = settings.CACHE_DIR
+    settings.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)))
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
-        numba.config.CACHE_DIR = previous
+        settings.CACHE_DIR = previous
 
 
 def _popcount(_context: Any, _word: Any) -> Any:
@@ -47,5 +48,5 @@ def _popcount(_context: Any, _word: Any) -> Any:
     return numba.int64(numba.uint64), generate
 
 
-popcount: Callable[[Any], int] = intrinsic(_popcount)
+popcount = cast(Callable[[Any], int], intrinsic(_popcount))
 """The number of set bits in a 64-bit word, for use inside kernels."""

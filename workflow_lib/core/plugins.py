@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.core.sources import source_digest
+from workflow_lib.core.sources import PACKAGE, file_digest, source_digest
 
 
 def is_reference(text: object) -> bool:
@@ -30,7 +30,15 @@ def load_reference(reference: str) -> Any:
 
 def reference_digest(reference: str) -> str:
     """A digest that changes when the code behind the reference does."""
-    return source_digest(Path(inspect.getfile(_module(reference))))
+    module = _module(reference)
+    path = Path(inspect.getfile(module)).resolve()
+    installed = {"site-packages", "dist-packages"}.intersection(path.parts)
+    if not installed or path.is_relative_to(PACKAGE) or ".py:" in reference:
+        return source_digest(path)
+    # Following an installed package's imports would parse most of the environment.
+    top = sys.modules[module.__name__.partition(".")[0]]
+    inside = (file for root in getattr(top, "__path__", ()) for file in Path(root).rglob("*.py"))
+    return hashlib.sha256("".join(sorted(map(file_digest, {path, *inside}))).encode()).hexdigest()
 
 
 def _module(reference: str) -> ModuleType:

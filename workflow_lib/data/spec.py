@@ -125,7 +125,7 @@ class DatasetSpec(Reading):
     url: str | None = None
     sha256: str | None = None
     openml: Positive | None = None
-    parent: str | None = Field(None, alias="from")
+    parent: str | None = Field(default=None, alias="from")
     generator: str | None = None
     votes: str | None = None
     train_votes: str | None = None

@@ -140,11 +140,11 @@ def _add(
 
 
 @kernel
-def row_cost(true_class_leads: bool, leaders: int) -> int:
+def row_cost(true_class_leads: bool, leaders: int | np.int32) -> int:
     """1 - 1 / leaders if the true class is among them, else 1; times `ROW_COST`."""
     if leaders == 1:  # The usual case, without the division.
         return ROW_COST * (not true_class_leads)
-    return ROW_COST - ROW_COST // leaders * true_class_leads
+    return ROW_COST - int(ROW_COST // leaders) * true_class_leads
 
 
 @kernel
