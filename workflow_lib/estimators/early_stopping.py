@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.estimators.parallel_inputs import check_between, with_input_tags
+from workflow_lib.estimators.parallel_inputs import check_between
+from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows
 from workflow_lib.pools.members import Pool, Rows
 from workflow_lib.sequential.stopping import RULES, Poll, poll_members, stopping_table

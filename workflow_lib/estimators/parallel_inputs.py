@@ -5,9 +5,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, get_tags
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools.members import Pool, Rows
@@ -28,16 +25,6 @@ def check_between(name: str, value: Any, low: float, high: float, *, or_high: bo
 def check_count(name: str, value: Any) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
         raise UserError(f"{name} must be a whole number of at least 1, but is {value!r}.")
-
-
-def with_input_tags(tags: Tags, ensemble: Any) -> Tags:
-    """A wrapper's tags: it takes NaN or sparse rows if its ensemble does."""
-    inner = ensemble.estimator if isinstance(ensemble, FrozenEstimator) else ensemble
-    models = inner if isinstance(inner, list | tuple) else [inner]
-    inputs = [get_tags(model).input_tags for model in models if isinstance(model, BaseEstimator)]
-    tags.input_tags.allow_nan = all(each.allow_nan for each in inputs)
-    tags.input_tags.sparse = all(each.sparse for each in inputs)
-    return tags
 
 
 def member_votes(pool: Pool, rows: Rows) -> Iterator[np.ndarray]:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     assert_all_finite,
@@ -23,6 +23,7 @@ from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.selection import VotingRule
 from workflow_lib.estimators.kept import PrunedEnsemble
 from workflow_lib.estimators.pruning import prune_with, voting_pruner
+from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
@@ -117,14 +118,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         return self.classes_[codes]
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        ensemble = self._ensemble()
-        ensemble = ensemble.estimator if isinstance(ensemble, FrozenEstimator) else ensemble
-        models = ensemble if isinstance(ensemble, list | tuple) else [ensemble]
-        inputs = [get_tags(each).input_tags for each in models if isinstance(each, BaseEstimator)]
-        tags.input_tags.allow_nan = all(each.allow_nan for each in inputs)
-        tags.input_tags.sparse = all(each.sparse for each in inputs)
-        return tags
+        return with_input_tags(super().__sklearn_tags__(), self._ensemble())
 
     def _ensemble(self) -> Any:
         return RandomForestClassifier() if self.estimator is None else self.estimator

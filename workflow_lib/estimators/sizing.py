@@ -22,8 +22,8 @@ from workflow_lib.estimators.parallel_inputs import (
     count_votes,
     member_votes,
     out_of_bag_votes,
-    with_input_tags,
 )
+from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows, class_codes
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
 from workflow_lib.sequential.sizing import (
