@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 import seaborn as sns
@@ -41,11 +42,13 @@ def _logarithmic(axes: Axes, which: str) -> None:
         axis.set_minor_formatter(NullFormatter())
 
 
-def _line_per_dataset(axes: Axes, table: pd.DataFrame, x: str, y: str, **style: object) -> None:
+def _line_per_dataset(axes: Axes, table: pd.DataFrame, x: str, y: str, **style: Any) -> None:
     """Few data sets get a colour and a name each; many share one colour."""
     groups = table.groupby("dataset")
     for name, own in groups:
-        named = {"label": f" {short_label(str(name))}"}  # A leading "_" would hide a label.
+        named: dict[str, Any] = {
+            "label": f" {short_label(str(name))}"
+        }  # A leading "_" would hide a label.
         look = named if groups.ngroups <= MOST_NAMED_LINES else {"color": BLUE, "alpha": 0.45}
         axes.plot(own[x], own[y], linewidth=1.2, **look, **style)
 

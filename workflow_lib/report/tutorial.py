@@ -59,7 +59,7 @@ def mean_table(
         table[heading] = [
             _spread(values.mean(), values.std(), digits)
             + (
-                f" ({_spread(*theirs.loc[dataset, ['value', 'sd']], digits)})"
+                f" ({_spread(theirs.value[dataset], theirs.sd[dataset], digits)})"
                 if dataset in theirs.index
                 else ""
             )

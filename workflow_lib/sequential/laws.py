@@ -58,4 +58,4 @@ def exponent(sizes: ArrayLike, shares: ArrayLike) -> float:
     if positive.sum() < 3:
         return np.nan
     logs = np.log([np.asarray(sizes)[positive], np.asarray(shares)[positive]])
-    return float(np.polyfit(*logs, deg=1)[0])
+    return float(np.polyfit(logs[0], logs[1], deg=1)[0])

@@ -7,7 +7,7 @@ stops gets the majority of all members, with ties to the first class.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -122,7 +122,7 @@ def is_settled(counts: np.ndarray, row: int, asked: int, table: StoppingTable) -
         return True
     risk = 0.0
     for code in range(counts.shape[1]):
-        rival = np.int64(counts[row, code])
+        rival: Any = np.int64(counts[row, code])  # As wide as `lead`, to compile one callee.
         if rival < lead:
             risk += (1 - risk) * _upset_probability(lead, rival, table.log_ways, table.log_total)
     return risk <= table.risk

@@ -24,7 +24,7 @@ def run(job: Job) -> None:
     with write_artifact(job.output) as output:
         for split in job.splits:
             parts = split_parts(job, dataset, split)
-            record = {}
+            record: dict[str, np.ndarray] = {}
             for query in QUERIES:
                 # The same stream for both, so that they start from the same rows and members.
                 rng = named_rng(job.settings["seed"], job.dataset, split, "active_learning")
