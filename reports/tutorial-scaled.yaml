@@ -1,12 +1,12 @@
-# The preset `tutorial`, scaled down to about 40 minutes of one core. It made reports/tutorial/:
+# The preset `tutorial`, scaled down to about half an hour of one core. It made reports/tutorial/:
 #   ensprune run --configfile reports/tutorial-scaled.yaml --config data_dir=FOLDER
-# The ensembles that stand for infinity are largest where the published adequate sizes are.
+# The ensembles that stand for infinity are larger where the published adequate sizes are.
 preset: tutorial
 splits: 10
 splits_per_job: 1
 
 datasets:
-  abalone-b: {splits: 3}
+  abalone-b: {splits: 2}
   australian: {}
   breast: {}
   bupa: {}
@@ -23,7 +23,7 @@ datasets:
   magic: {splits: 2}
   musk: {splits: 2}
   new-thyroid: {}
-  phoneme: {splits: 3}
+  phoneme: {splits: 2}
   ringnorm: *synthetic
   sonar: {}
   spambase: {splits: 3}
@@ -34,40 +34,40 @@ datasets:
   vote: {}
   vowel: {}
   waveform: *synthetic
-  whitewine-b: {splits: 3}
+  whitewine-b: {splits: 2}
   wine: {}
 
 parallel:
   limit_size: 2000
   difficulty_size: 1000
-  other_kinds: {bagging: {splits: 3, limit_size: 2000}}
+  other_kinds: {bagging: {splits: 1, limit_size: 1000}}
   datasets:
-    abalone-b: {studies: [adequate_size], other_kinds: {}}
+    abalone-b: {studies: [adequate_size], limit_size: 1500, other_kinds: {}}
     australian: {studies: [adequate_size]}
-    bupa: {studies: [early_stopping, adequate_size], limit_size: 10000}
-    diabetes: {limit_size: 10000}
-    echo: {studies: [adequate_size]}
+    bupa: {studies: [early_stopping, adequate_size], limit_size: 5000}
+    diabetes: {limit_size: 5000}
+    echo: {studies: [adequate_size], other_kinds: &more {bagging: {splits: 3}}}
     german: {studies: [adequate_size], limit_size: 10000}
     glass: {studies: [early_stopping]}
-    heart-statlog: {studies: [early_stopping, adequate_size], limit_size: 5000}
-    hepatitis: {studies: [adequate_size], limit_size: 5000}
+    heart-statlog: {studies: [early_stopping, adequate_size], limit_size: 3000}
+    hepatitis: {studies: [adequate_size], limit_size: 3000}
     horse: {studies: [adequate_size]}
     ionosphere: {studies: [independence, difficult_instances, active_learning, adequate_size]}
-    labor: {studies: [adequate_size]}
+    labor: {studies: [adequate_size], other_kinds: *more}
     led: {studies: [early_stopping]}
-    magic: {studies: [adequate_size], limit_size: 1500, other_kinds: {}}
+    magic: {studies: [adequate_size], limit_size: 500, other_kinds: {}}
     musk: {studies: [adequate_size], limit_size: 500, other_kinds: {}}
     new-thyroid: {studies: [early_stopping]}
-    phoneme: {studies: [adequate_size], other_kinds: {}}
+    phoneme: {studies: [adequate_size], limit_size: 1500, other_kinds: {}}
     ringnorm: {studies: [early_stopping, adequate_size], limit_size: 5000}
-    sonar: {studies: [independence, difficult_instances, active_learning, adequate_size], limit_size: 10000}
+    sonar: {studies: [independence, difficult_instances, active_learning, adequate_size], limit_size: 5000}
     spambase: {studies: [early_stopping, adequate_size], limit_size: 1000, other_kinds: {}}
     threenorm: {studies: [early_stopping]}
-    tic-tac-toe: {studies: [adequate_size]}
+    tic-tac-toe: {studies: [adequate_size], other_kinds: *more}
     twonorm: {studies: [early_stopping]}
     vehicle: {studies: [early_stopping]}
     vote: {studies: [adequate_size]}
     vowel: {studies: [early_stopping]}
     waveform: {studies: [early_stopping]}
-    whitewine-b: {studies: [adequate_size], other_kinds: {}}
+    whitewine-b: {studies: [adequate_size], limit_size: 1500, other_kinds: {}}
     wine: {studies: [early_stopping]}
