@@ -16,13 +16,13 @@ TEST_ROWS = 20_000
 
 
 def measure() -> Iterator[Row]:
-    """Fitting and shrinking both get every core."""
+    """Fitting and shrinking both get one thread."""
     X, y = make_classification(
         ROWS + TEST_ROWS, COLUMNS, n_informative=20, flip_y=0.05, random_state=0
     )
     X, y, X_test, y_test = X[:ROWS], y[:ROWS], X[ROWS:], y[ROWS:]
     shrink(RandomForestClassifier(2).fit(X[:50], y[:50]), X[:50], y[:50], 1)  # Compiles.
-    forest, results = RandomForestClassifier(TREES, n_jobs=-1, random_state=0), []
+    forest, results = RandomForestClassifier(TREES, random_state=0), []
     fitting, _ = seconds_and_bytes(lambda: forest.fit(X, y))
     shrinking, extra = seconds_and_bytes(
         lambda: results.append(shrink(forest, X, y, SIZE, random_state=0))
@@ -36,7 +36,7 @@ def measure() -> Iterator[Row]:
 
 
 def seconds_and_bytes(call: Callable[[], object]) -> tuple[float, int]:
-    """The time taken, and the highest rise in resident memory, sampled every 10 ms."""
+    """The processor time taken, and the highest rise in resident memory, sampled every 10 ms."""
     process, done = psutil.Process(), threading.Event()
     samples = [process.memory_info().rss]
 
@@ -46,10 +46,10 @@ def seconds_and_bytes(call: Callable[[], object]) -> tuple[float, int]:
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    started = time.perf_counter()
+    started = time.process_time()
     try:
         call()
     finally:
         done.set()
         watcher.join()
-    return time.perf_counter() - started, max(samples) - samples[0]
+    return time.process_time() - started, max(samples) - samples[0]
