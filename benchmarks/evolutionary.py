@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from pymoo.indicators.hv import HV
 
 from benchmarks import pymoo_baseline as baseline
 from benchmarks.harness import Row, catalogue_split, paper_trees
@@ -22,24 +23,31 @@ def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
     return time.process_time() - started, result
 
 
+def _front_values(*fronts: np.ndarray) -> list[dict[str, float]]:
+    """Each front's best margin and diversity, and the share of their common box that it covers."""
+    both = np.concatenate(fronts)
+    volume = HV(ref_point=np.zeros(2))
+    return [
+        {
+            "margin": front[:, 0].max(),
+            "diversity": front[:, 1].max(),
+            "hypervolume": volume((both.min(axis=0) - front) / np.ptp(both, axis=0)),
+        }
+        for front in fronts
+    ]
+
+
 def _compare(method: str, dataset: str) -> Iterator[Row]:
     parts = catalogue_split(dataset)
     trees = paper_trees(parts["train"])
     train, validation = ((parts[name].X, parts[name].y) for name in ("train", "validation"))
     ours = partial(prune, trees, *validation, method=method, train=train)
     theirs = partial(getattr(baseline, method), trees, validation, *[train] * (method == "dep"))
-    # The baseline's own code judges both sides, and diversity is judged on all training rows.
-    on_validation, on_train = baseline.Tally(trees, validation), baseline.Tally(trees, train)
-    diversity = baseline.Diversity(trees, train)
+    on_validation = baseline.Tally(trees, validation)  # The baseline's code judges both sides.
 
-    def objectives(members: np.ndarray, half: np.ndarray | None = None) -> dict[str, float]:
+    def error(members: np.ndarray) -> dict[str, float]:
         flags = np.isin(np.arange(len(trees)), members)[None]
-        values = {"error": on_validation.margins_and_errors(flags)[1][0]}
-        if half is not None:
-            flags = np.isin(np.arange(len(trees)), half)[None]
-            values["margin"] = on_train.margins_and_errors(flags)[0].mean()
-            values["diversity"] = diversity(flags)[0]
-        return values
+        return {"error": on_validation.margins_and_errors(flags)[1][0]}
 
     ours(random_state=0)  # Compiles.
     seconds, values = [], []
@@ -47,8 +55,11 @@ def _compare(method: str, dataset: str) -> Iterator[Row]:
         our_time, model = _timed(partial(ours, random_state=seed))
         their_time, found = _timed(partial(theirs, seed))
         seconds.append((our_time, their_time))
-        our_values = objectives(model.selected_, model.diagnostics_.get("first_stage"))
-        values.append((our_values, objectives(*found) if method == "dep" else objectives(found)))
+        if method == "dep":  # With one seed, both draw the same rows for diversity.
+            our_front, their_front = _front_values(model.diagnostics_["front"], found[1])
+            values.append((error(model.selected_) | our_front, error(found[0]) | their_front))
+        else:
+            values.append((error(model.selected_), error(found)))
     our_time, their_time = np.median(seconds, axis=0)
     ratio, work = their_time / our_time, f"{method.upper()} on {dataset}"
     measured = f"{ratio:.1f}× faster ({our_time:.3f} s, {their_time:.2f} s)"

@@ -111,6 +111,13 @@ class Resize(Repair):
         return keys >= np.take_along_axis(np.sort(keys, axis=1), subsets.shape[1] - wanted, axis=1)
 
 
+def _nsga2(**options: Any) -> NSGA2:
+    """With the tournament by rank that we use too. pymoo's default goes by dominance."""
+    algorithm = NSGA2(**options)
+    algorithm.tournament_type = "comp_by_rank_and_crowding"
+    return algorithm
+
+
 def _search(
     algorithm: Callable[..., Any],
     problem: Vectorised,
@@ -148,7 +155,7 @@ def _lowest_error(
 def dep(
     trees: list[Any], validation: Labelled, train: Labelled, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The members after stage 2, and after stage 1."""
+    """The members after stage 2, and the (margin, diversity) of stage 1's last population."""
     rng, half = np.random.default_rng(seed), len(trees) // 2
     rows = rng.permutation(len(train[1]))[:128]
     tally, diversity = Tally(trees, train), Diversity(trees, (train[0][rows], train[1][rows]))
@@ -162,10 +169,10 @@ def dep(
         return -np.column_stack((margins, diversity(subsets)))
 
     problem = Vectorised(len(trees), 2, objectives)
-    subsets, scores = _search(NSGA2, problem, Resize(half, half, rng), 25_000, UniformCrossover)
+    subsets, scores = _search(_nsga2, problem, Resize(half, half, rng), 25_000, UniformCrossover)
     scaled = (scores - scores.min(axis=0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)
     first = np.flatnonzero(subsets[scaled.sum(axis=1).argmin()])
-    return _lowest_error(Tally(trees, validation), first, 25_000, rng), first
+    return _lowest_error(Tally(trees, validation), first, 25_000, rng), -scores
 
 
 def ea(trees: list[Any], validation: Labelled, seed: int) -> np.ndarray:
@@ -188,7 +195,7 @@ def mdep(trees: list[Any], validation: Labelled, seed: int) -> np.ndarray:
     singles = np.eye(n_bits, dtype=bool)
     initial = rng.random((POPULATION, n_bits)) < 0.5
     initial[:10] = singles[[*objectives(singles)[:, :2].argmin(axis=0), *rng.choice(n_bits, 8)]]
-    algorithm = niched if tally.rivals is None else NSGA2
+    algorithm = niched if tally.rivals is None else _nsga2
     problem, repair = Vectorised(n_bits, 3, objectives), Resize(2, n_bits, rng)
     subsets, scores = _search(
         algorithm, problem, repair, 50_000 - n_bits, UniformCrossover, initial

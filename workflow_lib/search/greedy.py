@@ -8,6 +8,9 @@ import numpy as np
 from workflow_lib.core.compiled import kernel
 from workflow_lib.core.votes import ROW_COST, Votes
 
+BATCH = 512
+CODES_PER_CACHE_LINE = 32
+
 
 class GreedyState:
     """The ensemble so far, as a criterion sees it. A criterion must not change it.
@@ -176,12 +179,25 @@ def _lead_shares(
 @kernel
 def _update_totals(
     by_row: np.ndarray, table: np.ndarray, summed: np.ndarray, totals: np.ndarray
-) -> None:
-    for row in range(len(table)):
-        for answer in range(table.shape[1]):
-            change = table[row, answer] - summed[row, answer]
-            if change != 0:
+) -> int:
+    """Rows go in batches. The return value only keeps the early reads from being compiled away."""
+    n_rows, n_classes = table.shape
+    changes = np.empty((BATCH * n_classes, 3), dtype=np.int64)
+    touched = 0
+    for start in range(0, n_rows, BATCH):
+        count = 0
+        for row in range(start, min(start + BATCH, n_rows)):
+            for answer in range(n_classes):
+                change = table[row, answer] - summed[row, answer]
                 summed[row, answer] = table[row, answer]
-                code = np.int16(answer)
-                for member in range(len(totals)):
-                    totals[member] += change if by_row[row, member] == code else 0
+                changes[count, 0], changes[count, 1], changes[count, 2] = row, answer, change
+                count += change != 0
+        # The changed rows are scattered. Reading them all first lets their cache misses overlap.
+        for entry in range(count):
+            for member in range(0, len(totals), CODES_PER_CACHE_LINE):
+                touched += by_row[changes[entry, 0], member]
+        for entry in range(count):
+            row, code, change = changes[entry, 0], np.int16(changes[entry, 1]), changes[entry, 2]
+            for member in range(len(totals)):
+                totals[member] += change if by_row[row, member] == code else 0
+    return touched

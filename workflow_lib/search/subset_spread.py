@@ -13,7 +13,7 @@ from scipy import sparse
 
 from workflow_lib.core.compiled import kernel, popcount
 
-TILE = 1024  # Cells at a time: their sums stay in the L1 cache through all of a child's exchanges.
+TILE = 512  # Cells at a time: their sums stay in the L1 cache through all of a child's exchanges.
 DENSE_SHARE = 1 / 32  # Cells that this share of members use are updated as vectors.
 SQUARES_LIMIT = 0.98 * 2**31
 VALUE_LIMIT = 2**14 - 1  # The sum and the difference of two values must fit 16 bits.
