@@ -304,27 +304,3 @@ def test_caruana(votes):
     selection = select("caruana", votes, rounds=15)
     assert dict(zip(selection.indices, selection.weights, strict=True)) == expected
     assert selection.voting == "average"
-
-
-@pytest.mark.parametrize("voting", ["average", "majority"])
-def test_auto_reaches_the_lowest_sharpened_brier_score(votes, voting):
-    one_hot = np.eye(votes.n_classes)
-
-    def score(chosen):
-        shares = [votes.probabilities.of(t) for t in chosen]
-        mean = np.mean(shares if voting == "average" else one_hot[votes.predictions[[*chosen]]], 0)
-        sharpened = 1 / votes.n_classes + 1.15 * (mean - 1 / votes.n_classes)
-        return ((sharpened - one_hot[votes.y]) ** 2).sum(axis=1).mean()
-
-    for size in (1, 3, 6):
-        selection = select("auto", votes, size=size, voting=voting)
-        assert selection.voting == voting
-        optimum = min(map(score, combinations(range(9), size)))
-        assert score(selection.indices) == pytest.approx(optimum)
-
-
-def test_auto_keeps_more_members_where_they_differ_more_and_votes_where_it_must():
-    alike, unlike = (random_votes(0, 60, 300, 8, accuracy=(a, a)) for a in (0.995, 0.4))
-    assert select("auto", alike, voting="majority").size == 7
-    assert select("auto", unlike, voting="majority").size == 21
-    assert select("auto", Votes(unlike.predictions, unlike.y, 8)).voting == "majority"

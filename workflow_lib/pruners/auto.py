@@ -6,7 +6,8 @@ import numpy as np
 
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.selection import Selection, VotingRule
-from workflow_lib.core.votes import Votes
+from workflow_lib.core.voting import leaders
+from workflow_lib.measures.shares import mean_payoffs, mean_shares, residual_products
 from workflow_lib.pruners.base import Count, Pruner
 from workflow_lib.search.quadratic import descend, greedy_order
 
@@ -14,19 +15,26 @@ from workflow_lib.search.quadratic import descend, greedy_order
 SHARPNESS = 1.15
 SIZES = range(7, 22, 2)  # Odd, so that confident members cannot tie on two classes.
 MEMBERS_PER_SPREAD = 35.5
-CLEARLY_WORSE = 0.02
-
-BLOCK_VALUES = 2**21
+CLEARLY_WORSE = 0.015
+PILOT_SIZE = 21
+CLOSE_MARGIN = 0.3
+DISTANCE_WEIGHT = 1.5
+AGREEMENT_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
 class Auto(Pruner):
-    """Keep the members whose averaged probabilities have the lowest Brier score.
+    """Keep the members whose averaged probabilities have the lowest corrected Brier score.
 
     Probabilities are (members, rows, classes), on validation. An average of members is less sure
     than it should be, so it is scored 15% farther from uniform; otherwise members that hedge
     would win. The score of a set is a quadratic form, which is lowered greedily and then by
     exchanges. Ties go to the lowest index.
+
+    The first 21 members by that score are a pilot, which corrects it for the final choice. A
+    member gains by its margin on the rows that the pilot finds close, and loses by its distance
+    from the pilot. With training rows, it also loses if it agrees with the pilot more on the
+    validation rows, which chose the pilot, than on those.
 
     Without `size`, it keeps 7 to 21 members, in proportion to their spread around their mean: the
     more they differ, the more each further member cancels. It keeps fewer if the pool has too
@@ -38,7 +46,7 @@ class Auto(Pruner):
         With "majority", votes take the place of probabilities. None averages if it can.
     """
 
-    uses = ("probabilities",)
+    uses = ("probabilities", "train")
     source = "ensprune"
 
     size: Count | None = None
@@ -47,37 +55,54 @@ class Auto(Pruner):
     def select(self, problem: Problem, rng: np.random.Generator) -> Selection:
         votes = problem.validation
         voting = self.voting or ("majority" if votes.probabilities is None else "average")
-        products = residual_products(votes, voting)
+        products = residual_products(votes, voting, SHARPNESS)
         order = greedy_order(products)
-        sizes = [self.size] if self.size else range(1, _size_limit(products, order) + 1, 2)
-        sets = np.array([np.isin(np.arange(len(order)), order[:size]) for size in sizes])
-        scores = np.array([descend(products, chosen) / chosen.sum() ** 2 for chosen in sets])
-        kept = sets[scores <= scores.min() + CLEARLY_WORSE][-1]
+        pilot = order[:PILOT_SIZE]
+        distances = _squared_distances(products, pilot)
+        size = self.size or _automatic_size(products, order, np.sqrt(distances[pilot].mean()))
+
+        gains = _gains(problem, voting, pilot)
+        correction = np.diag(DISTANCE_WEIGHT * distances) - np.add.outer(gains, gains) / 2
+        # The pilot says little about a set that is much smaller than it.
+        corrected = products + min(1, size / PILOT_SIZE) * correction
+        order = greedy_order(corrected)
+        kept, _ = _improved(corrected, order[:size])
         return Selection(order[kept[order]], voting=voting)
 
 
-def residual_products(votes: Votes, voting: VotingRule) -> np.ndarray:
-    """Mean inner products of the members' sharpened residuals, (members, members).
-
-    The Brier score of a set's average is the mean of its rows and columns of this matrix.
-    """
-    one_hot, soft = np.eye(votes.n_classes), votes.probabilities
-    targets = (one_hot + (SHARPNESS - 1) / votes.n_classes) / SHARPNESS
-    products = np.zeros((votes.n_members, votes.n_members))
-    step = max(1, BLOCK_VALUES // (votes.n_members * votes.n_classes))
-    for start in range(0, votes.n_rows, step):
-        rows = slice(start, start + step)
-        if voting == "average" and soft is not None:
-            shares = soft.table.take(soft.index[:, rows], axis=0)
-        else:
-            shares = one_hot.take(votes.predictions[:, rows], axis=0)
-        residuals = (shares - targets[votes.y[rows]]).reshape(votes.n_members, -1)
-        products += residuals @ residuals.T
-    # Rounded, so that equal members tie whatever order the products were summed in.
-    return np.round(products * SHARPNESS**2 / votes.n_rows, 10)
+def _improved(matrix: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, float]:
+    """The set that exchanges lead to, (members,) bool, and its score."""
+    kept = np.isin(np.arange(len(matrix)), members)
+    return kept, descend(matrix, kept) / len(members) ** 2
 
 
-def _size_limit(products: np.ndarray, order: np.ndarray) -> int:
-    first = products[np.ix_(order[: SIZES[-1]], order[: SIZES[-1]])]
-    spread = np.sqrt(max(first.diagonal().mean() - first.mean(), 0)) / SHARPNESS
-    return min(len(order), min(SIZES, key=lambda size: abs(size - MEMBERS_PER_SPREAD * spread)))
+def _squared_distances(products: np.ndarray, pilot: np.ndarray) -> np.ndarray:
+    """Of each member's shares from the pilot's average, on a mean row."""
+    with_pilot = products[:, pilot].mean(axis=1)
+    return np.maximum(products.diagonal() - 2 * with_pilot + with_pilot[pilot].mean(), 0)
+
+
+def _automatic_size(products: np.ndarray, order: np.ndarray, spread: float) -> int:
+    limit = min(len(order), min(SIZES, key=lambda size: abs(size - MEMBERS_PER_SPREAD * spread)))
+    scores = {size: _improved(products, order[:size])[1] for size in range(1, limit + 1, 2)}
+    return max(size for size in scores if scores[size] <= min(scores.values()) + CLEARLY_WORSE)
+
+
+def _gains(problem: Problem, voting: VotingRule, pilot: np.ndarray) -> np.ndarray:
+    """What the pilot takes off each member's score, (members,)."""
+    votes, train = problem.validation, problem.train
+    shares = mean_shares(votes, voting, pilot)
+    payoffs = _close_margin_payoffs(shares, votes.y)
+    if train is None or (voting == "average" and train.probabilities is None):
+        return mean_payoffs(votes, voting, payoffs)
+    on_validation = mean_payoffs(votes, voting, payoffs - AGREEMENT_WEIGHT * shares)
+    on_train = mean_payoffs(train, voting, AGREEMENT_WEIGHT * mean_shares(train, voting, pilot))
+    return on_validation + on_train
+
+
+def _close_margin_payoffs(shares: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(rows, classes): for the true class and against its nearest rival, most where they tie."""
+    one_hot = np.eye(shares.shape[1])
+    contest = one_hot[y] - one_hot[leaders(shares - 2 * one_hot[y])]
+    margins = (contest * shares).sum(axis=1, keepdims=True)
+    return contest * np.exp(-((margins / CLOSE_MARGIN) ** 2))
