@@ -17,8 +17,8 @@ from workflow_lib.data.sources import locate
 from workflow_lib.data.spec import DatasetSpec, Shares
 from workflow_lib.data.splits import Part, encode, split_rows
 from workflow_lib.pools.adapters import as_pool
-from workflow_lib.pools.collect import build_problem
 from workflow_lib.pools.members import Rows
+from workflow_lib.pools.problems import build_problem
 from workflow_lib.pools.spec import PoolSpec
 from workflow_lib.pools.training import train_pool
 from workflow_lib.pruners.base import INPUTS, run_pruner

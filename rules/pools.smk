@@ -40,3 +40,17 @@ rule votes:
         job=plan.job("votes"),
     run:
         run_job(params.job, input, output, log)
+
+
+rule mix:
+    """Ask each member about mixes of validation rows, if a method wants that."""
+    input:
+        unpack(plan.inputs("mix")),
+    output:
+        plan.output("mix"),
+    log:
+        plan.log("mix"),
+    params:
+        job=plan.job("mix"),
+    run:
+        run_job(params.job, input, output, log)

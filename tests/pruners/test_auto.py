@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from tests.support.problems import certain_votes, random_votes, select
 from workflow_lib.core.problem import Problem
@@ -41,8 +42,8 @@ def slow_auto(problem, voting, size):
     votes = problem.validation
     shares, uniform = dense(votes, voting), 1 / votes.n_classes
 
-    def brier(chosen):
-        sharpened = uniform + 1.15 * (shares[chosen].mean(axis=0) - uniform)
+    def brier(chosen, weights=None, votes=votes, shares=shares):
+        sharpened = uniform + 1.15 * (np.average(shares[chosen], 0, weights) - uniform)
         return ((sharpened - np.eye(votes.n_classes)[votes.y]) ** 2).sum(axis=1).mean() / 1.15**2
 
     pilot = grown(brier, 21)
@@ -58,23 +59,51 @@ def slow_auto(problem, voting, size):
         for part, sign in ((dense(problem.train, voting), 1), (shares, -1)):
             gain += sign * 0.25 * (part * part[pilot].mean(axis=0)).sum(axis=2).mean(axis=1)
 
-    def corrected(chosen):
-        correction = 1.5 * distance[chosen].mean() / len(chosen) - gain[chosen].mean()
-        return brier(chosen) + min(1, size / 21) * correction
+    mixed = problem.mixed and (problem.mixed, dense(problem.mixed, voting))
 
-    return exchanged(corrected, grown(corrected, size))
+    def corrected(chosen, weights=None):
+        score = brier(chosen, weights) + (brier(chosen, weights, *mixed) if mixed else 0)
+        return score - min(1, size / 21) * np.average(gain[chosen], weights=weights)
+
+    kept = exchanged(corrected, grown(corrected, size))
+
+    def penalised(weights):
+        shares = weights / weights.sum()
+        return corrected(kept, shares) + 5 * distance[kept].mean() * (shares**2).sum()
+
+    weights = minimize(penalised, np.ones(size), tol=1e-8).x
+    return kept, np.maximum(weights / weights.mean(), 0.1)
 
 
-@pytest.mark.parametrize("has_train", [True, False])
+@pytest.mark.parametrize("more", [(), ("train",), ("train", "mixed")], ids=str)
 @pytest.mark.parametrize("voting", ["average", "majority"])
 @pytest.mark.parametrize("classes", [2, 3, 26])
-def test_it_keeps_what_its_definition_keeps(classes, voting, has_train):
-    validation, train = (random_votes(seed, MEMBERS, 41, classes, (0.1, 0.4)) for seed in (0, 1))
-    problem = Problem(validation, train if has_train else None)
+def test_it_keeps_what_its_definition_keeps(classes, voting, more):
+    validation, *others = (random_votes(n, MEMBERS, 41, classes, (0.1, 0.4)) for n in range(3))
+    problem = Problem(validation, **dict(zip(more, others, strict=False)))
     for size in (1, 4, 9, 15, 23):
         selection = select("auto", problem, size=size, voting=voting)
         assert selection.voting == voting
-        assert sorted(selection.indices) == slow_auto(problem, voting, size)
+        kept, weights = slow_auto(problem, voting, size)
+        assert sorted(selection.indices) == kept
+        if voting == "majority":
+            assert selection.weights is None
+        else:
+            assert selection.weights[selection.indices.argsort()] == pytest.approx(weights, 1e-3)
+
+
+def test_without_weights_it_keeps_the_same_members():
+    weighted, plain = (select("auto", random_votes(0, MEMBERS), weighted=w) for w in (True, False))
+    assert np.ptp(weighted.weights) > 0 and plain.weights is None
+    assert weighted.indices.tolist() == plain.indices.tolist()
+
+
+def test_equal_members_get_equal_weights_and_none_gets_less_than_a_tenth():
+    y = np.arange(40) % 2
+    assert select("auto", certain_votes(np.array([y] * 9), y), size=7).weights.tolist() == [1] * 7
+    mostly_right = y ^ (np.random.default_rng(0).random((29, 40)) < 0.2)
+    one_bad = select("auto", certain_votes(np.vstack([mostly_right, 1 - y]), y), size=30)
+    assert one_bad.weights[one_bad.indices == 29] == 0.1
 
 
 def test_it_keeps_more_members_where_they_differ_more_and_votes_where_it_must():
@@ -94,6 +123,7 @@ def test_training_votes_without_probabilities_are_not_compared_with_probabilitie
     validation, train = (random_votes(seed, MEMBERS) for seed in (0, 1))
 
     def kept(train):
-        return sorted(select("auto", Problem(validation, train), size=15).indices)
+        selection = select("auto", Problem(validation, train), size=15)
+        return dict(zip(selection.indices, selection.weights, strict=True))
 
     assert kept(replace(train, probabilities=None)) == kept(None) != kept(train)

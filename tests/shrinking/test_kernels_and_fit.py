@@ -6,7 +6,8 @@ from scipy import optimize, sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from tests.support.forests import KINDS, task
-from workflow_lib.shrinking import kernels, synthetic
+from workflow_lib.pools import synthetic
+from workflow_lib.shrinking import kernels
 from workflow_lib.shrinking.fitting import PRIOR_ROWS, Student
 from workflow_lib.shrinking.lesson import Lesson
 from workflow_lib.shrinking.out_of_bag import out_of_bag

@@ -6,8 +6,8 @@ from sklearn.tree import DecisionTreeClassifier
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.votes import Probabilities, Votes
 from workflow_lib.pools.adapters import as_pool
-from workflow_lib.pools.collect import build_problem
 from workflow_lib.pools.members import Rows
+from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.base import run_pruner
 from workflow_lib.pruners.building import build_pruner
 from workflow_lib.pruners.registry import method_reference

@@ -43,11 +43,16 @@ class Problem:
         There if the pruner asks for "train" or "trees" and training rows were supplied.
     trees : Trees or None
         There if the pruner asks for "trees" and every member is a scikit-learn tree.
+    mixed : Votes or None
+        On synthetic rows: each mixes a validation row, whose label it has, with a neighbour.
+        There if the pruner asks for "mixed", the members are scikit-learn trees, and there are
+        at most 1,000 validation rows and 2,000 columns.
     """
 
     validation: Votes
     train: Votes | None = None
     trees: Trees | None = None
+    mixed: Votes | None = None
 
     @property
     def n_members(self) -> int:

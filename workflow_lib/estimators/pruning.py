@@ -12,7 +12,7 @@ from workflow_lib.core.seeds import as_rng
 from workflow_lib.core.selection import VotingRule
 from workflow_lib.estimators.kept import PrunedEnsemble
 from workflow_lib.pools.adapters import as_pool, labelled_rows
-from workflow_lib.pools.collect import build_problem
+from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
 from workflow_lib.pruners.given import Method, as_pruner, takes_parameter
 

@@ -27,14 +27,14 @@ class PoolStages:
     ----------
     pool : Stage or None
         The train stage; None for votes that were made elsewhere.
-    offers : frozenset of "train", "probabilities", "trees"
+    offers : frozenset of "train", "probabilities", "trees", "mixed"
         What a pruner may find besides validation votes.
     """
 
     data: Stage
     pool: Stage | None
     votes: Stage
-    offers: frozenset[str] = frozenset({"train", "probabilities", "trees"})
+    offers: frozenset[str] = frozenset({"train", "probabilities", "trees", "mixed"})
 
     @property
     def train(self) -> Stage:

@@ -60,15 +60,24 @@ def add_selection(plan: Plan, stages: PoolStages, method: PlannedMethod) -> Stag
             "out. Without trees, DEP also needs `params: {diversity: behaviour}`."
         )
     parts = ["validation", *({"train"} & method.wanted & stages.offers)]
+    inputs: dict[str, Upstream] = {part: stages.votes.part(part) for part in parts}
+    if "mixed" in method.wanted & stages.offers:
+        inputs["mixed"] = _add_mix(plan, stages)
     return plan.add(
         "prune",
         method.settings["method"],
         {**method.settings, "seed": plan.config.seed},
-        {part: stages.votes.part(part) for part in parts},
+        inputs,
         dataset=stages.votes.dataset,
         blocks=stages.votes.blocks,
         depends_on=method.digests,
     )
+
+
+def _add_mix(plan: Plan, stages: PoolStages) -> Stage:
+    pool = stages.train
+    inputs, kind = {"data": stages.data, "pool": pool}, pool.settings["pool"]["kind"]
+    return plan.add("mix", kind, {}, inputs, dataset=pool.dataset, blocks=pool.blocks)
 
 
 def _add_after(

@@ -14,8 +14,7 @@ from sklearn.utils.validation import check_array
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.votes import CLASS_CODE
-from workflow_lib.pools.collect import Labelled
-from workflow_lib.pools.members import Member, Pool, Rows
+from workflow_lib.pools.members import Labelled, Member, Pool, Rows
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
 
 
@@ -28,7 +27,10 @@ def as_pool(ensemble: Any) -> Pool:
     pruned = getattr(inner, "pruned_", inner)
     if isinstance(getattr(pruned, "pool_", None), Pool) and hasattr(pruned, "weights_"):
         if np.ptp(pruned.weights_):
-            raise UserError("this pruned model has weights, but members are judged as equals.")
+            raise UserError(
+                "this pruned model has weights, but members are judged as equals. The method "
+                '"auto" gives none with weighted=False or voting="majority".'
+            )
         return replace(pruned.pool_, steps=steps + pruned.pool_.steps)
     refuse_unsupported(inner)
     pool = _from_list(inner) if isinstance(inner, list | tuple) else _from_ensemble(inner)

@@ -1,14 +1,10 @@
 """Asking a pool for its votes."""
 
-from collections.abc import Collection
-
 import numpy as np
 
-from workflow_lib.core.problem import Problem, Trees
+from workflow_lib.core.problem import Trees
 from workflow_lib.core.votes import CLASS_CODE, Probabilities, Votes
 from workflow_lib.pools.members import Pool, Rows
-
-Labelled = tuple[Rows, np.ndarray]
 
 
 class Collector:
@@ -67,15 +63,3 @@ class Collector:
             own = tree.feature[inner]
             feature[start + inner] = own if member.columns is None else member.columns[own]
         return Trees(self._starts[:-1], left, right, feature, self.pool.n_features)
-
-
-def build_problem(
-    pool: Pool, validation: Labelled, train: Labelled | None, wanted: Collection[str]
-) -> Problem:
-    """Collect the validation votes, and those of the `wanted` parts that are available."""
-    collector = Collector(pool, "probabilities" in wanted)
-    return Problem(
-        collector.votes(*validation),
-        collector.votes(*train) if train and "train" in wanted else None,
-        collector.trees() if "trees" in wanted else None,
-    )

@@ -52,6 +52,10 @@ class Rows:
         return np.ascontiguousarray(self.given, dtype=np.float32)
 
 
+Labelled = tuple[Rows, np.ndarray]
+"""Rows and their class codes."""
+
+
 @dataclass(frozen=True)
 class Member:
     """One fitted classifier.

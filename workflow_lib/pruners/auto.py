@@ -18,8 +18,9 @@ MEMBERS_PER_SPREAD = 35.5
 CLEARLY_WORSE = 0.015
 PILOT_SIZE = 21
 CLOSE_MARGIN = 0.3
-DISTANCE_WEIGHT = 1.5
 AGREEMENT_WEIGHT = 0.25
+PULL_TO_EQUAL_WEIGHTS = 5.0
+LEAST_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ class Auto(Pruner):
     exchanges. Ties go to the lowest index.
 
     The first 21 members by that score are a pilot, which corrects it for the final choice. A
-    member gains by its margin on the rows that the pilot finds close, and loses by its distance
-    from the pilot. With training rows, it also loses if it agrees with the pilot more on the
-    validation rows, which chose the pilot, than on those.
+    member gains by its margin on the rows that the pilot finds close. With training rows, it loses
+    if it agrees with the pilot more on the validation rows, which chose the pilot, than on those.
+    The Brier score on mixed rows, where there are any, is added in full. The weights lower the
+    same score, under a penalty that holds them near equal.
 
     Without `size`, it keeps 7 to 21 members, in proportion to their spread around their mean: the
     more they differ, the more each further member cancels. It keeps fewer if the pool has too
@@ -44,13 +46,16 @@ class Auto(Pruner):
     ----------
     voting : "average", "majority" or None
         With "majority", votes take the place of probabilities. None averages if it can.
+    weighted : bool
+        Whether averaged members get weights. Under "majority" they never do.
     """
 
-    uses = ("probabilities", "train")
+    uses = ("probabilities", "train", "mixed")
     source = "ensprune"
 
     size: Count | None = None
     voting: VotingRule | None = None
+    weighted: bool = True
 
     def select(self, problem: Problem, rng: np.random.Generator) -> Selection:
         votes = problem.validation
@@ -62,12 +67,27 @@ class Auto(Pruner):
         size = self.size or _automatic_size(products, order, np.sqrt(distances[pilot].mean()))
 
         gains = _gains(problem, voting, pilot)
-        correction = np.diag(DISTANCE_WEIGHT * distances) - np.add.outer(gains, gains) / 2
         # The pilot says little about a set that is much smaller than it.
-        corrected = products + min(1, size / PILOT_SIZE) * correction
+        corrected = products - min(1, size / PILOT_SIZE) * np.add.outer(gains, gains) / 2
+        if problem.mixed is not None:
+            corrected += residual_products(problem.mixed, voting, SHARPNESS)
         order = greedy_order(corrected)
         kept, _ = _improved(corrected, order[:size])
-        return Selection(order[kept[order]], voting=voting)
+        members = order[kept[order]]
+        if not self.weighted or voting == "majority":
+            return Selection(members, voting=voting)
+        penalty = PULL_TO_EQUAL_WEIGHTS * (distances[members].mean() + 1e-6)
+        return Selection(members, _weights(corrected[np.ix_(members, members)], penalty), voting)
+
+
+def _weights(matrix: np.ndarray, penalty: float) -> np.ndarray:
+    """The w of mean 1 with the lowest w'(matrix + penalty I)w, then raised to `LEAST_WEIGHT`."""
+    identity = np.eye(len(matrix))
+    centring = identity - 1 / len(matrix)
+    curvature = centring @ matrix @ centring + penalty * identity
+    weights = 1 - np.linalg.solve(curvature, centring @ matrix.sum(axis=1))
+    # Rounded, so that equal members get equal weights.
+    return np.maximum(weights.round(6), LEAST_WEIGHT)
 
 
 def _improved(matrix: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, float]:

@@ -15,7 +15,7 @@ from workflow_lib.core.selection import Selection, VotingRule
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
-INPUTS = ("train", "probabilities", "trees")
+INPUTS = ("train", "probabilities", "trees", "mixed")
 
 
 class Pruner(ABC):
@@ -23,7 +23,7 @@ class Pruner(ABC):
 
     Attributes
     ----------
-    needs : collection of "train", "probabilities", "trees"
+    needs : collection of "train", "probabilities", "trees", "mixed"
         What the `Problem` must hold besides validation votes.
     uses : collection of the same
         What it should hold as well, where that is available.
@@ -78,6 +78,11 @@ def _check_problem(pruner: Pruner, problem: Problem) -> None:
         raise UserError(f"{name} needs class probabilities, and some members give none.")
     if "trees" in pruner.needs and problem.trees is None:
         raise UserError(f"{name} needs every member to be a scikit-learn decision tree.")
+    if "mixed" in pruner.needs and problem.mixed is None:
+        raise UserError(
+            f"{name} needs mixed rows, which are made only for scikit-learn decision trees, and "
+            "not for many validation rows or columns. Name them in `uses` to go on without them."
+        )
     size = getattr(pruner, "size", None)
     if isinstance(size, int) and size > problem.n_members:
         raise UserError(f"size is {size}, but the pool has only {problem.n_members} members.")

@@ -12,8 +12,8 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.problem import Problem
-from workflow_lib.pools.collect import build_problem
 from workflow_lib.pools.members import Rows
+from workflow_lib.pools.problems import build_problem
 from workflow_lib.pools.spec import PoolSpec
 from workflow_lib.pools.training import train_pool
 from workflow_lib.pruners.base import Pruner, needed_inputs, run_pruner, wanted_inputs

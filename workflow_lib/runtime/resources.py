@@ -17,7 +17,7 @@ BASE_MINUTES = 2
 
 # Seconds for one split: a fixed part, and a part for each million (row, member) pairs. They are
 # several times what a laptop needs. Fitting grows with the columns too.
-SECONDS = {"votes": (1, 5), "prune": (20, 40), "evaluate": (1, 2)}
+SECONDS = {"votes": (1, 5), "mix": (2, 1), "prune": (20, 40), "evaluate": (1, 2)}
 FITTING_SECONDS = (20, 20)
 COLUMNS_PER_UNIT = 20
 

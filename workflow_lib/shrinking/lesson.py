@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
-from workflow_lib.shrinking import synthetic
+from workflow_lib.pools import synthetic
+from workflow_lib.pools.chunks import chunks, dense
 from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
-from workflow_lib.shrinking.routing import chunks, compact, dense, mean_probabilities, route
+from workflow_lib.shrinking.routing import compact, mean_probabilities, route
 from workflow_lib.shrinking.trees import FlatTree, class_shares, member_columns
 
 LEAST_ROWS = 20_000

@@ -1,26 +1,14 @@
 """Which leaf each row reaches in each tree, and what the trees then say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from workflow_lib.pools.chunks import chunks, dense
 from workflow_lib.shrinking.kernels import add_leaf_values, find_leaves
 from workflow_lib.shrinking.trees import FlatTree
-
-CELLS_AT_ONCE = 2**21
-
-
-def chunks(n_rows: int, n_columns: int) -> Iterator[slice]:
-    """Runs of rows that are small enough to be held dense."""
-    step = max(CELLS_AT_ONCE // max(n_columns, 1), 1)
-    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
-
-
-def dense(X: Any) -> np.ndarray:
-    return np.require(X.toarray() if sparse.issparse(X) else X, np.float32, ["C", "W"])
 
 
 def route(trees: Sequence[FlatTree], X: Any, threads: int = 1) -> np.ndarray:

@@ -11,7 +11,7 @@ from workflow_lib.core.problem import Problem
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.pruners.base import run_pruner, wanted_inputs
 from workflow_lib.pruners.building import build_pruner
-from workflow_lib.steps.records import read_trees, read_votes
+from workflow_lib.steps.records import read_mixing_seconds, read_trees, read_votes
 
 
 def run(job: Job) -> None:
@@ -31,14 +31,17 @@ def run(job: Job) -> None:
                 place = f"method {name!r} failed on data set {job.dataset!r}, split {split}"
                 raise UserError(f"{place}: {kind}{error}") from error
             seconds = time.perf_counter() - started
+            if problem.mixed is not None:  # Work that only this kind of method causes.
+                seconds += read_mixing_seconds(files["mixed"], split)
             output.put(split, {"selection": vars(selection), "seconds": seconds})
 
 
 def read_problem(files: dict[str, Artifact], split: int, wanted: Collection[str]) -> Problem:
-    """One split's problem, from the open "validation" votes, and "train" if it is there."""
-    soft, train = "probabilities" in wanted, files.get("train")
+    """One split's problem, from the open "validation" votes, and "train" and "mixed" if there."""
+    soft, train, mixed = "probabilities" in wanted, files.get("train"), files.get("mixed")
     return Problem(
         read_votes(files["validation"], split, soft),
         read_votes(train, split, soft) if train else None,
         read_trees(train, split) if train and "trees" in wanted else None,
+        read_votes(mixed, split, soft) if mixed and str(split) in mixed.names else None,
     )

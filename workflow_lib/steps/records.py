@@ -20,7 +20,8 @@ def votes_record(votes: Votes, trees: Trees | None = None) -> dict[str, Any]:
 
 
 def read_votes(artifact: Artifact, split: int, probabilities: bool = False) -> Votes:
-    record = artifact.get(split, without=("trees",) + ("probabilities",) * (not probabilities))
+    unused = ("trees", "seconds") + ("probabilities",) * (not probabilities)
+    record = artifact.get(split, without=unused)
     soft = record.pop("probabilities", None)
     return Votes(**record, probabilities=soft and Probabilities(**soft))
 
@@ -28,6 +29,12 @@ def read_votes(artifact: Artifact, split: int, probabilities: bool = False) -> V
 def read_trees(artifact: Artifact, split: int) -> Trees | None:
     trees = artifact.get(split, without=("predictions", "probabilities", "out_of_bag"))["trees"]
     return trees and Trees(**trees)
+
+
+def read_mixing_seconds(artifact: Artifact, split: int) -> float:
+    """How long it took to mix the rows and to collect their votes."""
+    record = artifact.get(split, without=("predictions", "y", "probabilities"))
+    return float(record["seconds"])
 
 
 def read_selection(artifact: Artifact, split: int) -> tuple[Selection, float]:

@@ -10,7 +10,7 @@ from workflow_lib import Problem, Pruner, Selection, check_pruner
 class MyPruner(Pruner):
     """Keep the members that are right where most of the pool is wrong."""
 
-    # What to put in `problem` besides validation votes: "train", "probabilities", "trees".
+    # What to put in `problem` besides validation votes: "train", "probabilities", "trees", "mixed".
     needs = ()
 
     def __init__(self, size: int = 15) -> None:  # Filled from `params` in the config.

@@ -45,6 +45,8 @@ methods:
   giacinto: {}
   lazarevic: {}
   retrained_forest: {}
+  # What auto's choice of members gains without its weights.
+  auto_unweighted: {use: auto, params: {weighted: false}}
   # The other readings of three methods.
   md_pool: {use: md, params: {divisor: pool}}
   kappa_from_pair: {use: kappa, params: {variant: from_pair}}

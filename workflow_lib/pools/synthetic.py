@@ -1,6 +1,6 @@
-"""Rows that the forest has not seen, made from pairs of neighbouring training rows.
+"""Rows that the forest has not seen, made from pairs of neighbouring real rows.
 
-The training rows themselves say little about new rows, as the trees have learned them by heart.
+Training rows say little about new rows, as the trees have learned them, and held-out rows are few.
 The mixing is a variant of MUNGE (Buciluă, Caruana and Niculescu-Mizil, 2006).
 """
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workflow_lib.shrinking.routing import chunks, dense
+from workflow_lib.pools.chunks import chunks, dense
 
 NEIGHBOURS = 15
 CELL_ROWS = 4096
