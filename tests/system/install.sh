@@ -14,7 +14,7 @@ read_only() {
     chmod -R a-w "$env"
     touch "$scratch/before"
     "$@"
-    test -z "$(find "$env" -newer "$scratch/before" | tee /dev/stderr)"
+    test -z "$(find "$env" -newer "$scratch/before" | tee -a /dev/stderr)"
     chmod -R u+w "$env"
 }
 

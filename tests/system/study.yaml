@@ -6,4 +6,5 @@ datasets: [iris, sonar]
 pool: {kind: random_trees, size: 20}
 methods:
   all: {}
+  auto: {}
   dep: {params: {evaluations: 500}}
