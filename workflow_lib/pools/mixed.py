@@ -34,6 +34,5 @@ def mixed_rows(validation: Labelled, importance: np.ndarray) -> Labelled:
     rng = np.random.default_rng(0)
     X, y = dense(validation[0].float32), validation[1]
     nearest = synthetic.nearest_rows(X, importance, np.arange(len(y)), rng)
-    first = np.resize(rng.permutation(len(y)), MIXED_ROWS)
-    second = nearest[first, rng.integers(nearest.shape[1], size=MIXED_ROWS)]
+    first, second = synthetic.draw_parents(nearest, MIXED_ROWS, rng, most_unmixed=0)
     return Rows(synthetic.mix(X[first], X[second], synthetic.continuous_columns(X), rng)), y[first]

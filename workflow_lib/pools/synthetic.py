@@ -52,11 +52,13 @@ def nearest_rows(
     return nearest
 
 
-def draw_parents(nearest: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def draw_parents(
+    nearest: np.ndarray, count: int, rng: np.random.Generator, most_unmixed: float = MOST_UNMIXED
+) -> np.ndarray:
     """Pairs of a row and one of its neighbours, or itself, of shape (2, count). Rows take turns."""
     first = np.resize(rng.permutation(len(nearest)), count)
     second = nearest[first, rng.integers(nearest.shape[1], size=count)]
-    unmixed = slice(min(len(nearest), int(MOST_UNMIXED * count)))
+    unmixed = slice(min(len(nearest), int(most_unmixed * count)))
     second[unmixed] = first[unmixed]
     return np.stack([first, second])
 
