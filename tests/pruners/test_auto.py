@@ -120,10 +120,11 @@ def test_a_pilot_of_mostly_bad_members_does_not_outvote_the_few_good_ones():
 
 
 def test_training_votes_without_probabilities_are_not_compared_with_probabilities():
-    validation, train = (random_votes(seed, MEMBERS) for seed in (0, 1))
+    validation, train = (random_votes(seed, 60) for seed in (0, 1))
 
     def kept(train):
         selection = select("auto", Problem(validation, train), size=15)
         return dict(zip(selection.indices, selection.weights, strict=True))
 
-    assert kept(replace(train, probabilities=None)) == kept(None) != kept(train)
+    assert kept(replace(train, probabilities=None)) == kept(None)
+    assert kept(None).keys() != kept(train).keys()
