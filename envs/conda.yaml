@@ -15,13 +15,15 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - platformdirs>=4
+  - pooch>=1.8
   - pydantic>=2.11
   - pyyaml>=6
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn-base>=0.13.2
   - skops>=0.11
+  - tqdm>=4.66
   - pip
   - pip:
       # conda-forge has no Snakemake.
-      - snakemake[reports]>=9.27,<10
+      - snakemake[reports]>=9.27,<9.28

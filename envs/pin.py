@@ -40,7 +40,8 @@ def main() -> None:
         [*project["dependencies"], *settings["build-system"]["requires"], "editables"]
     )
     extras = project["optional-dependencies"]
-    tested = [text for extra in extras if extra != "slurm" for text in extras[extra]]
+    # The tests take XGBoost's build without GPU libraries, which is far smaller.
+    tested = [text for extra in extras.keys() - {"slurm", "xgboost"} for text in extras[extra]]
     developing = closure([*tested, *settings["dependency-groups"]["dev"]])
     write("requirements.txt", "What `make run` installs.", running)
     write("dev.txt", "What `make test` adds.", developing - running)

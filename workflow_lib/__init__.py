@@ -1,9 +1,14 @@
-"""ensprune: make ensembles of classifiers smaller, and measure what that costs."""
+"""ensprune: make ensembles smaller, and measure what that costs."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
-__version__ = "1.0.0"
+from workflow_lib.old_paths import OldPaths
+
+__version__ = "2.0.0"
+
+sys.meta_path.append(OldPaths())
 
 # Loaded on first use, so that `ensprune --help` and Snakemake start without scikit-learn.
 _HOMES = {

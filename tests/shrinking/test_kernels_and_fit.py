@@ -9,10 +9,11 @@ from tests.support.forests import KINDS, task
 from workflow_lib.pools import synthetic
 from workflow_lib.shrinking import kernels
 from workflow_lib.shrinking.fitting import PRIOR_ROWS, Student
+from workflow_lib.shrinking.kernels import expanded, mean_probabilities
 from workflow_lib.shrinking.lesson import Lesson
 from workflow_lib.shrinking.out_of_bag import out_of_bag
-from workflow_lib.shrinking.routing import expanded, mean_probabilities, route
-from workflow_lib.shrinking.trees import flatten
+from workflow_lib.trees.routing import route
+from workflow_lib.trees.sklearn_trees import flatten
 
 
 @pytest.mark.sklearn_compat

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.data.grid import TEXT, Grid, listing
+from workflow_lib.core.words import quoted
+from workflow_lib.data.grid import TEXT, Grid
 from workflow_lib.data.notation import DATE, decimal_marks, is_gap, readings
 from workflow_lib.data.spec import Reading
 
@@ -47,10 +48,8 @@ class ColumnTyper:
 
     def notes(self) -> list[str]:
         found = sorted(self.markers - {""})
-        notes = [f"Read {listing(found)} as missing."] if found else []
-        return notes + [
-            text.format(listing(names)) for text, names in self.remarks.items() if names
-        ]
+        notes = [f"Read {quoted(found)} as missing."] if found else []
+        return notes + [text.format(quoted(names)) for text, names in self.remarks.items() if names]
 
     def remark(self, text: str, column: int) -> None:
         self.remarks.setdefault(text, []).append(self.grid.names[column])
@@ -88,7 +87,7 @@ class ColumnTyper:
             )
 
     def _cell(self, column: int, row: int) -> str:
-        value = listing([self.grid.text(column)[row]])
+        value = quoted([self.grid.text(column)[row]])
         return f"{self.grid.place(row)}, column {self.grid.names[column]!r} has {value}"
 
     def _plain_numbers(self, column: int) -> np.ndarray | None:

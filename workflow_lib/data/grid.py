@@ -1,6 +1,5 @@
 """A file's cells before they are typed: what every format's reader returns."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -76,14 +75,3 @@ class Grid:
                 f"index from 0 to {count - 1}, or set `header` if the first row holds the names."
             )
         raise UserError(f"{setting}: {unknown_name('column', name, self.names)}")
-
-
-def listing(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
-    shown = [repr(item[:60]) if isinstance(item, str) else str(item) for item in items]
-    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,8 @@ from collections.abc import Collection
 import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.data.grid import Grid, counted, listing
+from workflow_lib.core.words import counted, quoted
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MAX_CLASSES, MIN_ROWS
 from workflow_lib.data.notation import is_number
 
@@ -59,10 +60,10 @@ def read_labels(
         raise UserError(f"the label column {grid.names[column]!r} is empty. Set `label`.")
     if not kept.all():
         markers = sorted(set(labels[~kept]) - {""})
-        why = f"; `missing` decides whether {listing(markers)} is a class" if markers else ""
+        why = f"; `missing` decides whether {quoted(markers)} is a class" if markers else ""
         grid.notes.append(
             f"Dropped {counted(int((~kept).sum()), 'row')} without a label "
-            f"({grid.unit} {listing(grid.lines[~kept])}){why}."
+            f"({grid.unit} {quoted(grid.lines[~kept])}){why}."
         )
     if classes is not None:
         merged = {spelling(old): new for new, olds in classes.items() for old in olds}
@@ -98,7 +99,7 @@ def check_task(labels: np.ndarray, name: str) -> None:
         )
     if len(sizes) == 1:
         raise UserError(
-            f"the label {name!r} has only one class, {listing(sizes)}, and at least two are "
+            f"the label {name!r} has only one class, {quoted(sizes)}, and at least two are "
             "needed. Set `label` if it is another column."
         )
     scattered = len(sizes) > len(labels) / 2

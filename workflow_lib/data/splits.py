@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.sampling import stratified_parts
 from workflow_lib.data.dataset import Dataset
 from workflow_lib.data.spec import Shares
 
@@ -50,7 +51,7 @@ def _divide(
     wanted = wanted / wanted.sum()
     part_of = np.full(len(y), -1)
     if groups is None:
-        part_of[drawn] = _by_class(y[drawn], wanted, rng)
+        part_of[drawn] = stratified_parts(y[drawn], wanted, rng)
     else:
         part_of[drawn] = _by_group(y[drawn], groups[drawn], wanted, rng)
     parts = {part: np.flatnonzero(part_of == number) for number, part in enumerate(shares)}
@@ -62,24 +63,6 @@ def _divide(
                 "change `shares`, `sample` or `group`."
             )
     return parts
-
-
-def _by_class(y: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each shuffled row's part. The first part gets a row of every class."""
-    part_of = np.empty(len(y), dtype=int)
-    owed = np.zeros(len(wanted))  # Rounding is carried over, so the totals come out right too.
-    for code in rng.permutation(np.unique(y)):
-        rows = np.flatnonzero(y == code)
-        counts = np.floor(wanted * len(rows) + 1e-9).astype(int)
-        counts[0] = max(counts[0], wanted[0] > 0)
-        owed += wanted * len(rows) - counts
-        open_parts = counts < wanted * len(rows)
-        most_owed = np.argsort(np.where(open_parts, -owed, np.inf), kind="stable")
-        for part in most_owed[: max(len(rows) - counts.sum(), 0)]:
-            counts[part] += 1
-            owed[part] -= 1
-        part_of[rows] = np.repeat(np.arange(len(wanted)), counts)[: len(rows)]
-    return part_of
 
 
 def _by_group(

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.words import quoted
 from workflow_lib.data.columns import ColumnTyper, distinct
 from workflow_lib.data.formats.detection import read_grid
-from workflow_lib.data.grid import Grid, listing
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.identifiers import has_id_name, is_named_id, reason_to_drop
 from workflow_lib.data.labels import find_label, read_labels, spelled, spelling
 from workflow_lib.data.spec import Reading
@@ -59,8 +60,8 @@ class Table:
             position |= {label: at for label, at in found if at >= 0}
         if unknown := sorted(set(self.labels) - position.keys()):
             raise UserError(
-                f"the label {self.label!r} holds {listing(unknown)}, but the model's classes are "
-                f"{listing(values.tolist())}. Check `label`."
+                f"the label {self.label!r} holds {quoted(unknown)}, but the model's classes are "
+                f"{quoted(values.tolist())}. Check `label`."
             )
         return values[[position[label] for label in self.labels]]
 
@@ -109,7 +110,7 @@ def assign_roles(grid: Grid, reading: Reading) -> Roles:
         )
     labels = read_labels(grid, label, reading.markers, reading.classes)
     if dropped:
-        grid.notes.append(f"Dropped as asked: {listing(grid.names[at] for at in sorted(dropped))}.")
+        grid.notes.append(f"Dropped as asked: {quoted(grid.names[at] for at in sorted(dropped))}.")
     groups = None if group is None else _groups(grid, group, reading)
     rest = [at for at in range(len(grid.names)) if at != label and at not in apart]
     return Roles(label, labels, groups, rest)
@@ -157,4 +158,4 @@ def _case_notes(labels: np.ndarray) -> list[str]:
     classes = sorted(set(labels))
     folded = Counter(label.casefold() for label in classes)
     alike = [label for label in classes if folded[label.casefold()] > 1]
-    return [f"Classes that differ only by case stay apart: {listing(alike)}."] if alike else []
+    return [f"Classes that differ only by case stay apart: {quoted(alike)}."] if alike else []

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.data.grid import listing
+from workflow_lib.core.words import quoted
 from workflow_lib.data.limits import check_bytes, check_shape
 
 ZIP = b"PK\x03\x04"
@@ -81,7 +81,7 @@ def _unzipped(content: bytes) -> bytes:
         if any(name.endswith(".npy") for name in names):
             raise UserError("it holds NumPy arrays. A config takes such a file as `votes`.")
         if len(names) != 1:
-            raise UserError(f"the archive holds {listing(names)}. Unpack it, and name one file.")
+            raise UserError(f"the archive holds {quoted(names)}. Unpack it, and name one file.")
         return archive.read(names[0])
 
 

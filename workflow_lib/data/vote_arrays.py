@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.data.grid import listing
+from workflow_lib.core.words import quoted
 from workflow_lib.data.labels import spelled
 from workflow_lib.data.limits import MAX_CLASSES, check_bytes, check_shape
 from workflow_lib.data.spec import Reading
@@ -58,7 +58,7 @@ def read_arrays(path: Path, reading: Reading) -> Answers:
         raise UserError(f"predictions has {len(hard)} members, and probabilities {len(soft)}.")
     classes = list(_labels(arrays["classes"])) if "classes" in arrays else None
     if classes and len(set(classes)) < len(classes):
-        raise UserError(f"classes repeats a name: {listing(classes)}.")
+        raise UserError(f"classes repeats a name: {quoted(classes)}.")
     if soft is not None:
         classes = classes or _implied_classes(y, soft.shape[2])
         _check_probabilities(soft, len(classes))

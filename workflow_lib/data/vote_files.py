@@ -7,9 +7,9 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.votes import CLASS_CODE, Probabilities, Votes
+from workflow_lib.core.words import quoted
 from workflow_lib.data.dataset import Dataset, Source
 from workflow_lib.data.formats.detection import read_grid
-from workflow_lib.data.grid import listing
 from workflow_lib.data.identifiers import is_named_id
 from workflow_lib.data.labels import check_task, spelled
 from workflow_lib.data.spec import Reading
@@ -98,7 +98,7 @@ def _check_classes(file: Answers, classes: list[str]) -> None:
     for kind, found in (("labels", file.y), ("votes", file.predictions)):
         if strange := sorted(set(found.ravel().tolist()) - set(classes)):
             raise UserError(
-                f"the {kind} include {listing(strange)}, but the classes are {listing(classes)}. "
+                f"the {kind} include {quoted(strange)}, but the classes are {quoted(classes)}. "
                 "Write votes and labels alike. If a class has no row, list all under `classes`."
             )
 
@@ -106,13 +106,13 @@ def _check_classes(file: Answers, classes: list[str]) -> None:
 def _coded(file: Answers, main: Answers, classes: list[str]) -> Votes:
     if sorted(file.members) != sorted(main.members):
         raise UserError(
-            f"it has {len(file.members)} members ({listing(file.members)}), but `votes` has "
-            f"{len(main.members)} ({listing(main.members)}). Every file needs the same ones."
+            f"it has {len(file.members)} members ({quoted(file.members)}), but `votes` has "
+            f"{len(main.members)} ({quoted(main.members)}). Every file needs the same ones."
         )
     if (file.probabilities is None) != (main.probabilities is None):
         raise UserError("either every file of votes has probabilities, or none.")
     if file.probabilities is not None and file.classes != main.classes:
-        raise UserError(f"its `classes` must be those of `votes`: {listing(classes)}.")
+        raise UserError(f"its `classes` must be those of `votes`: {quoted(classes)}.")
     position = {member: at for at, member in enumerate(file.members)}
     order = [position[member] for member in main.members]
     code = np.vectorize({label: at for at, label in enumerate(classes)}.get, otypes=[CLASS_CODE])
@@ -130,7 +130,7 @@ def _from_table(path: Path, reading: Reading) -> Answers:
     ids = [at for at in roles.rest if at not in kept and is_named_id(grid, at)]
     members = [at for at in roles.rest if at not in ids]
     if ids:
-        grid.notes.append(f"Dropped as ids: {listing(grid.names[at] for at in ids)}.")
+        grid.notes.append(f"Dropped as ids: {quoted(grid.names[at] for at in ids)}.")
     if not members:
         raise UserError("it needs a column for each member, besides the label.")
     predictions = np.array([spelled(grid.text(at)) for at in members])

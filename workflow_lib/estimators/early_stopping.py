@@ -16,7 +16,7 @@ from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows
 from workflow_lib.pools.members import Pool, Rows
 from workflow_lib.sequential.stopping import RULES, Poll, poll_members, stopping_table
-from workflow_lib.sequential.tree_walk import PackedTrees, pack_trees, poll_trees
+from workflow_lib.trees.early_walk import PackedTrees, pack_trees, poll_trees
 
 
 class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):

@@ -19,9 +19,10 @@ from sklearn.utils.validation import (
 )
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.sampling import stratified_holdout
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.selection import VotingRule
-from workflow_lib.estimators.kept import PrunedEnsemble
+from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
 from workflow_lib.estimators.pruning import prune_with, voting_pruner
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
@@ -157,15 +158,10 @@ def _is_frozen(model: Any) -> bool:
 
 def _split(X: Any, y: np.ndarray, share: float, rng: np.random.Generator) -> tuple[Part, Part]:
     """Training and validation rows, stratified. Every class keeps a row for training."""
-    shuffled = rng.permutation(len(y))
-    codes = np.unique(y, return_inverse=True)[1]
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    held = np.diff(np.ceil(np.arange(len(y) + 1) * share - 0.5)) > 0
-    starts = np.flatnonzero(np.diff(codes[by_class], prepend=-1))
-    held[starts[np.logical_and.reduceat(held, starts)]] = False
+    held = stratified_holdout(np.unique(y, return_inverse=True)[1], share, rng)
     if not held.any():
         raise UserError(f"too few rows to hold out {share:.0%} for pruning: n_samples={len(y)}.")
-    train, validation = np.sort(by_class[~held]), np.sort(by_class[held])
+    train, validation = np.flatnonzero(~held), np.flatnonzero(held)
     return (take_rows(X, train), y[train]), (take_rows(X, validation), y[validation])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.seeds import as_rng
 from workflow_lib.core.selection import VotingRule
-from workflow_lib.estimators.kept import PrunedEnsemble
+from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
 from workflow_lib.pools.adapters import as_pool, labelled_rows
 from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.votes import CLASS_CODE
+from workflow_lib.core.words import quoted
 from workflow_lib.pools.members import Labelled, Member, Pool, Rows
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
 
@@ -62,7 +63,7 @@ def _from_ensemble(ensemble: Any) -> Pool:
                 f"member {len(members)} has the classes {_shown(model.classes_)}, which do not "
                 f"match the ensemble's {_shown(classes)}."
             )
-        member = Member(_thawed(model), codes.astype(np.intp, copy=False), columns)
+        member = Member(_unfrozen(model), codes.astype(np.intp, copy=False), columns)
         if columns is not None and member.is_tree and columns.tolist() == [*range(n_features or 0)]:
             member = replace(member, columns=None)  # Saves a copy of the rows for each tree.
         members.append(member)
@@ -78,15 +79,15 @@ def _from_list(models: list[Any] | tuple[Any, ...]) -> Pool:
         raise UserError("some members were fitted on text labels and others on numbers.")
     classes = np.unique(np.concatenate(own))
     members = [
-        Member(_thawed(model), np.searchsorted(classes, labels))
+        Member(_unfrozen(model), np.searchsorted(classes, labels))
         for model, labels in zip(models, own, strict=True)
     ]
     names = _shared(models, "feature_names_in_", "the columns")
     return Pool(tuple(members), classes, _shared(models, "n_features_in_", "a width of"), names)
 
 
-def _thawed(model: Any) -> Any:
-    return _thawed(model.estimator) if isinstance(model, FrozenEstimator) else model
+def _unfrozen(model: Any) -> Any:
+    return _unfrozen(model.estimator) if isinstance(model, FrozenEstimator) else model
 
 
 def _shared(models: list[Any] | tuple[Any, ...], attribute: str, words: str) -> Any:
@@ -237,9 +238,5 @@ def _answers_in_codes(pool: Pool, rows: Rows, labels: np.ndarray, codes: np.ndar
     return bool(np.mean(answers == ranks) > 0.05 + np.mean(answers == codes))
 
 
-def _shown(values: Any, limit: int = 20) -> str:
-    if np.isscalar(values):
-        return str(values)
-    plain = values.tolist() if isinstance(values, np.ndarray) else list(values)
-    more = f" and {len(plain) - limit} more" if len(plain) > limit else ""
-    return f"{plain[:limit]}{more}"
+def _shown(values: Any) -> str:
+    return str(values) if np.isscalar(values) else f"[{quoted(values, 20)}]"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from workflow_lib.core.chunks import dense
 from workflow_lib.core.votes import Votes
 from workflow_lib.pools import synthetic
-from workflow_lib.pools.chunks import dense
 from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.members import Labelled, Rows
 

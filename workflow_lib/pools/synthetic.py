@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from workflow_lib.pools.chunks import chunks, dense
+from workflow_lib.core.chunks import chunks, dense
 
 NEIGHBOURS = 15
 CELL_ROWS = 4096

@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.plugins import load_reference
+from workflow_lib.core.sampling import stratified_sample
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.members import Member, Pool
 from workflow_lib.pools.spec import MemberSpec, PoolSpec
@@ -65,15 +66,7 @@ class Grower:
 
     def subsample(self, share: float) -> np.ndarray:
         """1 for the rows of a stratified sample without replacement, else 0."""
-        class_sizes = np.bincount(self.y)
-        exact = class_sizes * max(1, int(share * len(self.y))) / len(self.y)
-        quota = np.floor(exact).astype(int)
-        by_remainder = np.lexsort((self.rng.random(len(quota)), quota - exact))
-        quota[by_remainder[: round(exact.sum()) - quota.sum()]] += 1
-        shuffled = self.rng.permutation(len(self.y))
-        by_class = shuffled[np.argsort(self.y[shuffled], kind="stable")]
-        place = np.arange(len(self.y)) - np.repeat(class_sizes.cumsum() - class_sizes, class_sizes)
-        return np.bincount(by_class[place < np.repeat(quota, class_sizes)], minlength=len(self.y))
+        return np.bincount(stratified_sample(self.y, share, self.rng), minlength=len(self.y))
 
     def one_of(self, *options: Any) -> Any:
         return options[self.rng.integers(len(options))]

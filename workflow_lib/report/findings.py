@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from workflow_lib.report.words import counted, listed, p_equals
+from workflow_lib.core.words import counted, listed
+from workflow_lib.report.words import p_equals
 from workflow_lib.stats.comparison import Comparison
 from workflow_lib.stats.coverage import Coverage
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from workflow_lib.report.words import listed, p_equals
+from workflow_lib.core.words import listed
+from workflow_lib.report.words import p_equals
 from workflow_lib.stats.comparison import Comparison
 from workflow_lib.stats.first_stage import LOW_SHARE
 from workflow_lib.stats.paired import signed_rank

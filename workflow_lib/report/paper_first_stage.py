@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from workflow_lib.core.words import counted
 from workflow_lib.plots.dep_paper import combination_densities, pareto_front
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import counted, fixed
+from workflow_lib.report.words import fixed
 from workflow_lib.stats.combinations import FEWEST_HITS
 from workflow_lib.stats.first_stage import LOW_SHARE, summarise_bounds, summarise_strategies
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from workflow_lib.core.words import counted, listed
 from workflow_lib.plots.critical_difference import critical_difference_diagram
 from workflow_lib.plots.dep_paper import ours_against_published
 from workflow_lib.report.error_tables import SUMMARY, error_table, marks_sentence
 from workflow_lib.report.paper_claims import LABELS
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import counted, fixed, friedman_sentence, listed
+from workflow_lib.report.words import fixed, friedman_sentence
 from workflow_lib.stats.comparison import Comparison
 from workflow_lib.stats.published import PublishedTable, beside, mean_gaps, published_tables
 

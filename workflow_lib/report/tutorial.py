@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.core.sources import PACKAGE
-from workflow_lib.report.words import counted, fixed, listed
+from workflow_lib.core.words import counted, listed
+from workflow_lib.report.words import fixed
 
 PUBLISHED_REPEATS = 100
 PUBLISHED_LIMIT = 10_000

@@ -1,21 +1,9 @@
 """Numbers and lists as the report's sentences and cells give them."""
 
 import math
-from collections.abc import Iterable
 
+from workflow_lib.core.words import counted
 from workflow_lib.stats.ranks import Ranking
-
-
-def listed(names: Iterable[str], most: int | None = None) -> str:
-    """Names as "a, b and c". Past `most` of them, the rest are counted."""
-    shown = list(names)
-    if most is not None and len(shown) > most + 1:
-        shown = [*shown[:most], f"{len(shown) - most} others"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def fixed(value: float | None, digits: int, sign: str = "") -> str:

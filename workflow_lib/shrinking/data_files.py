@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.data.grid import listing
+from workflow_lib.core.words import quoted
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.table import Table, about, read_table
 from workflow_lib.pools.refusals import unwrapped
@@ -28,7 +28,7 @@ def read_for(model: Any, path: Path, reading: Reading) -> tuple[Any, np.ndarray,
     with about(path):
         if absent := [name for name in names if name.strip() not in table.features]:
             raise UserError(
-                f"the model needs the columns {listing(absent)}, which are not among the "
+                f"the model needs the columns {quoted(absent)}, which are not among the "
                 f"features. The label is {table.label!r}; check --label and --drop."
             )
         steps = unwrapped(model)[1]
@@ -41,7 +41,7 @@ def read_for(model: Any, path: Path, reading: Reading) -> tuple[Any, np.ndarray,
         )
         if not steps and len(text := frame.select_dtypes(object).columns):
             raise UserError(
-                f"the columns {listing(text)} hold text, but the forest takes numbers. Encode "
+                f"the columns {quoted(text)} hold text, but the forest takes numbers. Encode "
                 "them as for training, or save the forest in a Pipeline with its encoder."
             )
         X = frame if names else frame.to_numpy()

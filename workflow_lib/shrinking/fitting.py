@@ -12,10 +12,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workflow_lib.shrinking.kernels import add_leaf_values, leaf_sums, project
+from workflow_lib.shrinking.kernels import add_leaf_values, compact, leaf_sums, project
 from workflow_lib.shrinking.lesson import Lesson
-from workflow_lib.shrinking.routing import compact
-from workflow_lib.shrinking.trees import FlatTree
+from workflow_lib.trees.form import Tree
 
 PRIOR_ROWS = 3.0
 """A leaf's original value counts as this many synthetic rows."""
@@ -28,7 +27,7 @@ class Student:
     """A growing set of trees. The first k chosen do not depend on how many more are asked for."""
 
     def __init__(
-        self, trees: Sequence[FlatTree], lesson: Lesson, refit: bool, rng: np.random.Generator
+        self, trees: Sequence[Tree], lesson: Lesson, refit: bool, rng: np.random.Generator
     ) -> None:
         self._lesson, self._refit, self._rng = lesson, refit, rng
         self._original = [compact(tree.values) for tree in trees]

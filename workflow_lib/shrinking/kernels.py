@@ -3,45 +3,12 @@
 A table of probabilities has one column per class, but with two classes only the second's column.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-
-BLOCK = 256
-
-
-@kernel
-def find_leaves(
-    X: np.ndarray,
-    column: np.ndarray,
-    threshold: np.ndarray,
-    missing_right: np.ndarray,
-    children: np.ndarray,
-    leaves: np.ndarray,
-) -> None:
-    """Write each row's leaf of a `FlatTree` to `leaves`.
-
-    A block of rows descends one level at a time. That needs no branch on the data, and lets the
-    processor wait for many nodes at once.
-    """
-    if not len(column):
-        leaves[:] = 0
-        return
-    rows, nodes = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
-    for start in range(0, len(X), BLOCK):
-        descending = min(BLOCK, len(X) - start)
-        for slot in range(descending):
-            rows[slot], nodes[slot] = start + slot, 0
-        while descending:
-            kept = np.uint64(0)
-            for slot in range(descending):
-                row, node = rows[slot], nodes[slot]
-                x = X[row, column[node]]
-                side = (x > threshold[node]) | (np.isnan(x) & missing_right[node])
-                child = children[node, np.uint8(side)]
-                leaves[row], rows[kept], nodes[kept] = ~child, row, child
-                kept += np.uint64(child >= 0)
-            descending = int(np.int64(kept))
+from workflow_lib.trees.form import Tree
 
 
 @kernel
@@ -91,3 +58,21 @@ def project(table: np.ndarray) -> None:
             shift = total / count
         for code in range(len(row)):
             row[code] = max(row[code] - shift, 0.0)
+
+
+def compact(probabilities: np.ndarray) -> np.ndarray:
+    """The kernels' form of a table: of two classes, only the second."""
+    return np.ascontiguousarray(probabilities[:, int(probabilities.shape[1] == 2) :])
+
+
+def expanded(table: np.ndarray, n_classes: int) -> np.ndarray:
+    """The inverse of `compact`."""
+    return np.hstack([1 - table, table]) if n_classes == 2 else table
+
+
+def mean_probabilities(trees: Sequence[Tree], leaves: np.ndarray) -> np.ndarray:
+    """The forest's probabilities for routed rows, in compact form."""
+    total = np.zeros((leaves.shape[1], compact(trees[0].values).shape[1]))
+    for tree, found in zip(trees, leaves, strict=True):
+        add_leaf_values(total, found, compact(tree.values))
+    return total / len(trees)

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
+from workflow_lib.core.chunks import chunks, dense
 from workflow_lib.pools import synthetic
-from workflow_lib.pools.chunks import chunks, dense
+from workflow_lib.shrinking.kernels import compact, mean_probabilities
 from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
-from workflow_lib.shrinking.routing import compact, mean_probabilities, route
-from workflow_lib.shrinking.trees import FlatTree, class_shares, member_columns
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.routing import route
+from workflow_lib.trees.sklearn_trees import class_shares, member_columns
 
 LEAST_ROWS = 20_000
 ROWS_PER_LEAF = 30
@@ -32,7 +34,7 @@ class Lesson:
 
 
 def prepare_lesson(
-    forest: Any, trees: list[FlatTree], X: Any, codes: np.ndarray, rng: np.random.Generator
+    forest: Any, trees: list[Tree], X: Any, codes: np.ndarray, rng: np.random.Generator
 ) -> Lesson:
     """Mix the float32 rows `X`, and aim at a blend of the forest's answer and the parents' labels.
 

@@ -12,7 +12,7 @@ import skops.io
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.models import forest_of
-from workflow_lib.shrinking.trees import check_tree, member_columns
+from workflow_lib.trees.sklearn_trees import check_tree, member_columns
 
 TREE = "sklearn.tree._tree.Tree"
 

@@ -12,8 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools.refusals import unwrapped
-from workflow_lib.shrinking.onnx_graph import OPSETS, floored, forest_model
-from workflow_lib.shrinking.trees import flatten
+from workflow_lib.shrinking.onnx_graph import OPSETS, forest_model
+from workflow_lib.trees.form import rounded_down
+from workflow_lib.trees.sklearn_trees import flatten
 
 TOLERANCE = 1e-5
 """ONNX adds in float32. Labels may differ only between classes that are this close."""
@@ -96,7 +97,7 @@ def _probes(forest: Any, X: Any) -> list[Any]:
     """Rows that the data may lack: with cells on either side of a threshold, and missing."""
     rng, trees = np.random.default_rng(0), flatten(forest)
     columns = np.concatenate([tree.column for tree in trees])
-    edges = floored(np.concatenate([tree.threshold for tree in trees]))
+    edges = rounded_down(np.concatenate([tree.threshold for tree in trees]))
     splits = np.flatnonzero(np.abs(edges) < np.finfo(np.float32).max)
     rows = np.asarray(X, dtype=np.float32)[rng.integers(len(X), size=PROBES)]
     for toward in (None, np.float32("inf")) * 4 if len(splits) else ():

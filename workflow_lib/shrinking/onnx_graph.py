@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
-from workflow_lib.shrinking.trees import FlatTree, flatten
+from workflow_lib.trees.form import Tree, rounded_down
+from workflow_lib.trees.sklearn_trees import flatten
 
 OPSETS = {"": 15, "ai.onnx.ml": 3}
 IR_VERSION = 8
@@ -61,13 +62,7 @@ def _storable(classes: np.ndarray) -> np.ndarray:
     return np.array([str(label) for label in classes], dtype=object)
 
 
-def floored(threshold: np.ndarray) -> np.ndarray:
-    """The largest float32 at or below each threshold, which splits float32 values as it does."""
-    nearest = threshold.astype(np.float32)
-    return np.where(nearest > threshold, np.nextafter(nearest, np.float32("-inf")), nearest)
-
-
-def _tree_attributes(trees: list[FlatTree]) -> dict[str, Any]:
+def _tree_attributes(trees: list[Tree]) -> dict[str, Any]:
     """Each tree's splits come first, so that its root is node 0, and then its leaves."""
     attributes: dict[str, list[Any]] = {}
     for number, tree in enumerate(trees):
@@ -75,7 +70,7 @@ def _tree_attributes(trees: list[FlatTree]) -> dict[str, Any]:
         children = np.where(tree.children < 0, n_splits + ~tree.children, tree.children)
         of_splits = {
             "nodes_featureids": tree.column,
-            "nodes_values": floored(tree.threshold),
+            "nodes_values": rounded_down(tree.threshold),
             "nodes_truenodeids": children[:, 0],
             "nodes_falsenodeids": children[:, 1],
             "nodes_missing_value_tracks_true": (~tree.missing_right).astype(int),

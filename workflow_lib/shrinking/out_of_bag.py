@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from workflow_lib.shrinking.routing import route
-from workflow_lib.shrinking.trees import FlatTree, drawn_rows
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.routing import route
+from workflow_lib.trees.sklearn_trees import drawn_rows
 
 CHECKED_TREES = 3
 
 
-def is_training_set(forest: Any, trees: Sequence[FlatTree], X: Any) -> bool:
+def is_training_set(forest: Any, trees: Sequence[Tree], X: Any) -> bool:
     """Whether these are the forest's training rows in their order, as its leaves counted them."""
     for position, tree in enumerate(trees[:CHECKED_TREES]):
         bag = drawn_rows(forest, position)
@@ -28,7 +29,7 @@ def is_training_set(forest: Any, trees: Sequence[FlatTree], X: Any) -> bool:
 class OutOfBag:
     """Training rows' class `codes`, with their `leaves` and `unseen` marks, both (trees, rows)."""
 
-    trees: Sequence[FlatTree]
+    trees: Sequence[Tree]
     leaves: np.ndarray
     unseen: np.ndarray
     codes: np.ndarray
@@ -65,7 +66,7 @@ class OutOfBag:
 
 def out_of_bag(
     forest: Any,
-    trees: Sequence[FlatTree],
+    trees: Sequence[Tree],
     X: Any,
     codes: np.ndarray,
     rows: np.ndarray,

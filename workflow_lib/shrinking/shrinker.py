@@ -8,10 +8,12 @@ import numpy as np
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.shrinking.fitting import Student
+from workflow_lib.shrinking.kernels import expanded, mean_probabilities
 from workflow_lib.shrinking.lesson import prepare_lesson
 from workflow_lib.shrinking.models import forest_of, labelled_forest_rows, with_forest
-from workflow_lib.shrinking.routing import expanded, mean_probabilities, route
-from workflow_lib.shrinking.trees import FlatTree, flatten, set_leaves, subforest
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.routing import route
+from workflow_lib.trees.sklearn_trees import flatten, set_leaves, subforest
 
 MERGE_WITHIN = 0.05
 """Leaves under one node that differ by no more than this in any class become one."""
@@ -53,7 +55,7 @@ class Shrinker:
         return with_forest(self.model, small)
 
 
-def _guesses(trees: list[FlatTree], X: Any, codes: np.ndarray) -> bool:
+def _guesses(trees: list[Tree], X: Any, codes: np.ndarray) -> bool:
     """Whether the true classes get no more probability than shuffled ones, on a sample of rows."""
     sample = slice(None, None, max(len(codes) // 2000, 1))
     codes, n_classes = codes[sample], trees[0].values.shape[1]

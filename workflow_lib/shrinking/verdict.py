@@ -14,8 +14,9 @@ from workflow_lib.shrinking.models import forest_of, forest_rows, labelled_fores
 from workflow_lib.shrinking.out_of_bag import is_training_set
 from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.quality import MEASURES, paired_interval, pickled_bytes, row_losses
-from workflow_lib.shrinking.routing import route
-from workflow_lib.shrinking.trees import FlatTree, flatten
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.routing import route
+from workflow_lib.trees.sklearn_trees import flatten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -150,7 +151,7 @@ def _differences(losses: dict[str, dict[str, np.ndarray]], codes: np.ndarray) ->
     return pd.DataFrame(rows, columns=columns).set_index(["against", "measure"])
 
 
-def _first_errors(trees: list[FlatTree], rows: Any, codes: np.ndarray) -> pd.Series:
+def _first_errors(trees: list[Tree], rows: Any, codes: np.ndarray) -> pd.Series:
     """The error of the first 1, 2, ... trees."""
     total, errors = np.zeros((len(codes), trees[0].values.shape[1])), {}
     for size, (tree, leaves) in enumerate(zip(trees, route(trees, rows), strict=True), start=1):

@@ -4,10 +4,11 @@ import pandas as pd
 
 from workflow_lib.artifacts import save_record
 from workflow_lib.core.job import Job
+from workflow_lib.core.words import counted
 from workflow_lib.plots.parallel import learning_curves
 from workflow_lib.report.section import Section
 from workflow_lib.report.tutorial import Published, mean_table
-from workflow_lib.report.words import counted, fixed
+from workflow_lib.report.words import fixed
 from workflow_lib.steps.parallel_cases import job_cases
 from workflow_lib.steps.parallel_sections import add_scores, what_was_run
 

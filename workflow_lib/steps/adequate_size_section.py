@@ -7,10 +7,11 @@ import pandas as pd
 
 from workflow_lib.artifacts import save_record
 from workflow_lib.core.job import Job
+from workflow_lib.core.words import counted, listed
 from workflow_lib.plots.parallel import by_confidence
 from workflow_lib.report.section import Section
 from workflow_lib.report.tutorial import CREDIT, Published, closeness, mean_table, median_table
-from workflow_lib.report.words import counted, fixed, listed
+from workflow_lib.report.words import fixed
 from workflow_lib.steps.parallel_cases import Case, Record, job_cases, percent
 from workflow_lib.steps.parallel_sections import (
     add_ranks,

@@ -2,8 +2,8 @@
 
 from workflow_lib.artifacts import save_record
 from workflow_lib.core.job import Job
+from workflow_lib.core.words import counted, listed
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import counted, listed
 
 
 def run(job: Job) -> None:

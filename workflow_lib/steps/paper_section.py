@@ -6,11 +6,11 @@ import pandas as pd
 
 from workflow_lib.artifacts import Artifact, load_record, save_record
 from workflow_lib.core.job import Job
+from workflow_lib.core.words import listed
 from workflow_lib.report import paper_tables
 from workflow_lib.report.paper_claims import FAILS, HOLDS, IN_PART, LABELS, NOT_TESTED, verdicts
 from workflow_lib.report.paper_first_stage import add_first_stage
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import listed
 from workflow_lib.stats.comparison import Comparison
 from workflow_lib.stats.first_stage import summarise_strategies
 from workflow_lib.stats.published import published_tables

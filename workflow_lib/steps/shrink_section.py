@@ -6,9 +6,10 @@ import pandas as pd
 from workflow_lib.artifacts import load_record, save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.seeds import named_rng
+from workflow_lib.core.words import counted, listed
 from workflow_lib.plots.shrinking import error_against_trees, excess_by_dataset
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import counted, fixed, listed, p_value
+from workflow_lib.report.words import fixed, p_value
 from workflow_lib.stats.gap import gap_closed, gap_interval
 from workflow_lib.stats.paired import corrected_t, signed_rank
 

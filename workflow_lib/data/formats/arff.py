@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.delimited import fields, quote_character
 from workflow_lib.data.formats.layout import Row, stack
-from workflow_lib.data.grid import Grid, listing
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import MISSING
@@ -42,7 +43,7 @@ def read_arff(lines: list[str]) -> Grid:
     for column, values in declared.items():
         extra = set(cells[:, column].tolist()) - {*values, *MISSING}
         if words := sorted(value for value in extra if not is_number(value)):
-            grid.notes.append(f"{names[column]!r} holds undeclared values: {listing(words)}.")
+            grid.notes.append(f"{names[column]!r} holds undeclared values: {quoted(words)}.")
     return grid
 
 
@@ -59,7 +60,7 @@ def _declarations(lines: list[str]) -> tuple[list[str], dict[int, list[str]], li
             match = _ATTRIBUTE.fullmatch(statement)
             if not match or match[2].lower().startswith("relational"):
                 raise UserError(
-                    f"cannot read {listing([statement])}. An attribute needs a name and a type: "
+                    f"cannot read {quoted([statement])}. An attribute needs a name and a type: "
                     "numeric, string, date or {a, list}."
                 )
             if match[2].startswith("{"):

@@ -5,12 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.arff import is_arff, read_arff
 from workflow_lib.data.formats.delimited import read_delimited
 from workflow_lib.data.formats.excel import read_excel
 from workflow_lib.data.formats.libsvm import is_libsvm, read_libsvm
 from workflow_lib.data.formats.parquet import read_parquet
-from workflow_lib.data.grid import Grid, listing
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MAX_LINE, check_shape
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.unpacking import FORMATS, ZIP, decode, read_bytes
@@ -58,7 +59,7 @@ def _read_text(content: bytes, reading: Reading) -> Grid:
         if number <= len(lines):
             lines[number - 1] = ""
     if reading.skip_lines:
-        notes.append(f"Skipped as asked: line {listing(reading.skip_lines)}.")
+        notes.append(f"Skipped as asked: line {quoted(reading.skip_lines)}.")
     if is_arff(lines):
         grid = read_arff(lines)
     elif reading.separator is None and is_libsvm(lines):
@@ -74,7 +75,7 @@ def _name_apart(grid: Grid) -> None:
     names = [name or f"unnamed {at}" for at, name in enumerate(grid.names)]
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
-        grid.notes.append(f"Several columns are named {listing(repeated)}: each got its index.")
+        grid.notes.append(f"Several columns are named {quoted(repeated)}: each got its index.")
         taken = set(names)
         for at, name in enumerate(names):
             while name in repeated and names[at] in taken:

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any
 
 from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.layout import Row, find_table
-from workflow_lib.data.grid import Grid, listing
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MIN_ROWS, check_shape
 from workflow_lib.data.spec import Reading
 
@@ -31,7 +32,7 @@ def read_excel(content: bytes, reading: Reading) -> Grid:
     kept = [row for row in rows if row[0] not in reading.skip_lines]
     grid = find_table("Excel", kept, reading, unit="row")
     if reading.skip_lines:
-        grid.notes.insert(0, f"Skipped as asked: row {listing(reading.skip_lines)}.")
+        grid.notes.insert(0, f"Skipped as asked: row {quoted(reading.skip_lines)}.")
     if len(book.worksheets) > 1:
         grid.notes.insert(0, f"Read the sheet {sheet.title!r}.")
     return grid
@@ -48,7 +49,7 @@ def _sheet(sheets: list[Any], wanted: str | None) -> Any:
     heights = {name: _height(sheet) for name, sheet in by_name.items()}
     tables = [name for name, height in heights.items() if height > MIN_ROWS]
     if len(tables) > 1:
-        raise UserError(f"several sheets hold a table: {listing(tables)}. Set `sheet`.")
+        raise UserError(f"several sheets hold a table: {quoted(tables)}. Set `sheet`.")
     return by_name[max(heights, key=heights.__getitem__)]
 
 

@@ -8,8 +8,9 @@ from itertools import chain, islice
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.words import counted, quoted
 from workflow_lib.data.formats.header import Profile
-from workflow_lib.data.grid import TEXT, Grid, counted, listing
+from workflow_lib.data.grid import TEXT, Grid
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import Reading
@@ -44,7 +45,7 @@ def find_table(kind: str, rows: Iterable[Row], reading: Reading, unit: str = "li
     cells, lines = stack(_body(chain(head[start:], filled), width, names, skipped), width, unit)
     for why, numbers in skipped.items():
         if numbers:
-            grid.notes.append(f"Skipped text {why} ({unit} {listing(numbers)}).")
+            grid.notes.append(f"Skipped text {why} ({unit} {quoted(numbers)}).")
     if names and reading.header is None and all(is_number(name) for name in names if name):
         grid.notes.append(f"Took the numbers in {unit} {head[first][0]} as names; see `header`.")
     if names is None:
@@ -87,7 +88,7 @@ def _top(
     verdict = header if header is not None else names is not None and profile(at).is_header(names)
     if verdict is None:
         raise UserError(
-            f"{unit} {head[at][0]} may be a header or data: {listing(rows[at])}. "
+            f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}. "
             "Set `header` to true or false."
         )
     return (at, names, at + 1) if verdict and names else (at, None, at)

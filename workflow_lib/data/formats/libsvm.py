@@ -10,7 +10,8 @@ from itertools import islice
 import numpy as np
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.data.grid import TEXT, Grid, listing
+from workflow_lib.core.words import quoted
+from workflow_lib.data.grid import TEXT, Grid
 from workflow_lib.data.limits import check_shape
 
 _LINE = re.compile(r"[^\s:;]+(\s+qid:\d+)?(\s+\d+:[^\s:,;]+)*")
@@ -34,7 +35,7 @@ def read_libsvm(lines: list[str]) -> Grid:
             continue
         label, *pairs = line.split()
         if "," in label or ":" in label:
-            raise UserError(f"line {number} must start with one label, not {listing([label])}.")
+            raise UserError(f"line {number} must start with one label, not {quoted([label])}.")
         own = _pairs(pairs, number)
         check_shape(len(labels) + 1, max(own, default=0))
         rows.extend([len(labels)] * len(own))
@@ -62,7 +63,7 @@ def _pairs(pairs: list[str], line: int) -> dict[int, float]:
                 own[int(index)] = float("nan" if value == "?" else value)
         except ValueError:
             raise UserError(
-                f"line {line} has {listing([pair])}, which is cut off, repeats an index or is not "
+                f"line {line} has {quoted([pair])}, which is cut off, repeats an index or is not "
                 "index:value. Correct the line, or list it under `skip_lines`."
             ) from None
     return own

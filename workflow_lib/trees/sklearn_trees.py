@@ -6,40 +6,15 @@ tests run on the oldest and the newest supported scikit-learn.
 
 from collections.abc import Sequence
 from copy import copy, deepcopy
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.trees.form import Tree
 
 LEAF = -1
 UNDEFINED = -2
-
-
-@dataclass(frozen=True)
-class FlatTree:
-    """A tree as arrays, in the forest's own columns and classes.
-
-    Splits and leaves are numbered apart, each in the order of the tree's nodes.
-
-    Attributes
-    ----------
-    column, threshold, missing_right : (splits,)
-        A row goes right if its float32 value exceeds the float64 threshold.
-    children : (splits, 2) int32
-        The left and the right child: a split's number, or `~number` for a leaf.
-    values : (leaves, classes) float64
-    rows : (leaves,) int
-        How many distinct training rows each leaf holds.
-    """
-
-    column: np.ndarray
-    threshold: np.ndarray
-    missing_right: np.ndarray
-    children: np.ndarray
-    values: np.ndarray
-    rows: np.ndarray
 
 
 def member_columns(forest: Any) -> list[np.ndarray]:
@@ -48,7 +23,7 @@ def member_columns(forest: Any) -> list[np.ndarray]:
     return list(getattr(forest, "estimators_features_", every))
 
 
-def flatten(forest: Any) -> list[FlatTree]:
+def flatten(forest: Any) -> list[Tree]:
     """Every tree of a fitted forest or bagger."""
     flat = []
     for member, columns in zip(forest.estimators_, member_columns(forest), strict=True):
@@ -59,7 +34,7 @@ def flatten(forest: Any) -> list[FlatTree]:
         values = np.zeros((leaves.sum(), len(forest.classes_)))
         values[:, member.classes_.astype(np.intp)] = tree.value[leaves, 0]
         flat.append(
-            FlatTree(
+            Tree(
                 columns[tree.feature[splits]].astype(np.uint32),
                 tree.threshold[splits],
                 tree.missing_go_to_left[splits] == 0,

@@ -8,6 +8,7 @@ import numpy as np
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.sequential.stopping import Poll, StoppingTable, is_settled
+from workflow_lib.trees.form import rounded_down
 
 # Rows that pass through a tree together: they and the tree stay in the processor's cache.
 BLOCK = 1024
@@ -47,17 +48,11 @@ def pack_trees(
         nodes[:, LEFT] = links[tree.children_left[inner]]
         nodes[:, RIGHT] = links[tree.children_right[inner]]
         nodes[:, FEATURE] = 2 * feature + (tree.missing_go_to_left[inner] == 0)
-        nodes[:, THRESHOLD] = _rounded_down(tree.threshold[inner]).view(np.int32)
+        nodes[:, THRESHOLD] = rounded_down(tree.threshold[inner]).view(np.int32)
         roots.append(links[0])
         packed.append(nodes)
         start += len(inner)
     return PackedTrees(np.array(roots, dtype=np.int32), np.vstack(packed), n_features, n_classes)
-
-
-def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
-    """scikit-learn compares float32 values with float64 thresholds. These split them alike."""
-    nearest = thresholds.astype(np.float32)
-    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
 def poll_trees(trees: PackedTrees, X: np.ndarray, table: StoppingTable) -> Poll:

@@ -1,0 +1,64 @@
+"""Which leaf each row reaches in each tree, and what the trees then say."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from workflow_lib.core.chunks import chunks, dense
+from workflow_lib.core.compiled import kernel
+from workflow_lib.trees.form import Tree
+
+BLOCK = 256
+
+
+@kernel
+def find_leaves(
+    X: np.ndarray,
+    column: np.ndarray,
+    threshold: np.ndarray,
+    missing_right: np.ndarray,
+    children: np.ndarray,
+    leaves: np.ndarray,
+) -> None:
+    """Write each row's leaf of a `Tree` to `leaves`.
+
+    A block of rows descends one level at a time. That needs no branch on the data, and lets the
+    processor wait for many nodes at once.
+    """
+    if not len(column):
+        leaves[:] = 0
+        return
+    rows, nodes = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
+    for start in range(0, len(X), BLOCK):
+        descending = min(BLOCK, len(X) - start)
+        for slot in range(descending):
+            rows[slot], nodes[slot] = start + slot, 0
+        while descending:
+            kept = np.uint64(0)
+            for slot in range(descending):
+                row, node = rows[slot], nodes[slot]
+                x = X[row, column[node]]
+                side = (x > threshold[node]) | (np.isnan(x) & missing_right[node])
+                child = children[node, np.uint8(side)]
+                leaves[row], rows[kept], nodes[kept] = ~child, row, child
+                kept += np.uint64(child >= 0)
+            descending = int(np.int64(kept))
+
+
+def route(trees: Sequence[Tree], X: Any, threads: int = 1) -> np.ndarray:
+    """Each row's leaf in each tree, of shape (trees, rows). `X` may be sparse."""
+    leaves = np.empty((len(trees), X.shape[0]), dtype=np.uint32)
+
+    def walk(rows: np.ndarray, chunk: slice, share: int) -> None:
+        for tree, found in zip(trees[share::threads], leaves[share::threads], strict=True):
+            splits = tree.column, tree.threshold, tree.missing_right, tree.children
+            find_leaves(rows, *splits, found[chunk])
+
+    with ThreadPoolExecutor(threads) as workers:
+        for chunk in chunks(*X.shape):
+            rows = dense(X[chunk])
+            for done in [workers.submit(walk, rows, chunk, share) for share in range(threads)]:
+                done.result()
+    return leaves
