@@ -5,64 +5,16 @@ precision and F1 take each class against the rest, and average over the classes 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.intervals import Interval, error_interval, mean_interval
+from workflow_lib.core.metric import ERROR, Answers, Metric, error_gaps, positive_class
 
-RARE_SHARE = 0.25
-
-
-@dataclass(frozen=True)
-class Answers:
-    """What a model says about some rows, beside the truth.
-
-    Attributes
-    ----------
-    y, predicted : (rows,)
-        Class codes from 0, or numbers for regression.
-    probabilities : (rows, classes) or None
-    positive : int
-        The positive class's code, if there are two classes.
-    """
-
-    y: np.ndarray
-    predicted: np.ndarray
-    probabilities: np.ndarray | None = None
-    positive: int = 1
-
-    @property
-    def judged_classes(self) -> list[int]:
-        """The classes that are each judged against the rest."""
-        assert self.probabilities is not None
-        return [self.positive] if self.probabilities.shape[1] == 2 else np.unique(self.y).tolist()
-
-
-@dataclass(frozen=True)
-class Metric:
-    """One way to judge answers. `function` gives NaN where the metric is undefined."""
-
-    name: str
-    label: str
-    function: Callable[[Answers], float]
-    higher_is_better: bool = False
-    needs_probabilities: bool = False
-    for_regression: bool = False
-
-    def score(self, answers: Answers) -> float:
-        return float(self.function(answers))
-
-    def as_loss(self, scores: Any) -> Any:
-        """Scores with the sign that makes lower better. Applied twice, it changes nothing."""
-        return -scores if self.higher_is_better else scores
-
-
-def positive_class(y: np.ndarray) -> int:
-    """The second class, as in scikit-learn, unless the first has under a quarter of the rows."""
-    return int(np.mean(y == 0) >= RARE_SHARE)
+__all__ = ["METRICS", "Answers", "Metric", "metric_named", "positive_class"]
 
 
 def _sklearn(name: str, *arguments: Any, **options: Any) -> float:
@@ -77,32 +29,45 @@ def _balanced_error(answers: Answers) -> float:
     )
 
 
-def _log_loss(answers: Answers) -> float:
-    shares = np.clip(np.asarray(answers.probabilities, dtype=float), 0, 1)
-    if shares.shape[1] < 2:
-        return 0.0
-    shares /= shares.sum(axis=1, keepdims=True)
-    return _sklearn("log_loss", answers.y, shares, labels=np.arange(shares.shape[1]))
+def _paired_balanced_error(answers: Answers, other: Answers) -> Interval:
+    return error_interval(error_gaps(answers, other), answers.y)
 
 
-def _brier(answers: Answers) -> float:
-    """The sum over classes, halved for two. scikit-learn 1.6 itself takes only two classes."""
-    shares = np.clip(np.asarray(answers.probabilities, dtype=float), 0, 1)
-    classes = [answers.positive] if shares.shape[1] == 2 else range(shares.shape[1])
-    return sum(
-        _sklearn("brier_score_loss", answers.y == code, shares[:, code], pos_label=True)
-        for code in classes
+def _mean_of(name: str, label: str, losses: Callable[[Answers], np.ndarray]) -> Metric:
+    """A metric of probabilities that is the mean of a loss per row."""
+    return Metric(
+        name,
+        label,
+        lambda answers: losses(answers).mean(),
+        needs_probabilities=True,
+        paired=lambda answers, other: mean_interval(losses(answers) - losses(other)),
     )
 
 
-def _ranking(name: str) -> Callable[[Answers], float]:
+def _log_losses(answers: Answers) -> np.ndarray:
+    """Clipped as in scikit-learn, so a probability of 0 for the true class costs 36."""
+    shares, tiny = np.asarray(answers.probabilities, dtype=float), np.finfo(float).eps
+    return -np.log(np.clip(shares[np.arange(len(shares)), answers.y], tiny, 1))
+
+
+def _briers(answers: Answers) -> np.ndarray:
+    """The sum over classes, halved for two, as in scikit-learn from version 1.7."""
+    shares = np.asarray(answers.probabilities, dtype=float)
+    squares = (shares - (answers.y[:, None] == np.arange(shares.shape[1]))) ** 2
+    return squares.sum(axis=1) / (2 if shares.shape[1] == 2 else 1)
+
+
+def _ranking(name: str, label: str) -> Metric:
     def function(answers: Answers) -> float:
         if len(np.unique(answers.y)) < 2 or answers.probabilities is None:
             return np.nan
-        shares, classes = answers.probabilities, answers.judged_classes
-        return float(np.mean([_sklearn(name, answers.y == c, shares[:, c]) for c in classes]))
+        shares, y = answers.probabilities, answers.y
+        scores = [_sklearn(f"{name}_score", y == c, shares[:, c]) for c in answers.judged_classes]
+        return float(np.mean(scores))
 
-    return function
+    return Metric(
+        name, label, function, higher_is_better=True, needs_probabilities=True, ranks=True
+    )
 
 
 def _f1(answers: Answers) -> float:
@@ -125,18 +90,12 @@ def _of_numbers(name: str) -> Callable[[Answers], float]:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("error", "error", lambda answers: np.mean(answers.predicted != answers.y)),
-        Metric("balanced_error", "balanced error", _balanced_error),
-        Metric("log_loss", "log loss", _log_loss, needs_probabilities=True),
-        Metric("brier", "Brier score", _brier, needs_probabilities=True),
-        Metric("roc_auc", "ROC AUC", _ranking("roc_auc_score"), True, needs_probabilities=True),
-        Metric(
-            "average_precision",
-            "average precision",
-            _ranking("average_precision_score"),
-            higher_is_better=True,
-            needs_probabilities=True,
-        ),
+        ERROR,
+        Metric("balanced_error", "balanced error", _balanced_error, paired=_paired_balanced_error),
+        _mean_of("log_loss", "log loss", _log_losses),
+        _mean_of("brier", "Brier score", _briers),
+        _ranking("roc_auc", "ROC AUC"),
+        _ranking("average_precision", "average precision"),
         Metric("f1", "F1", _f1, higher_is_better=True),
         Metric("mcc", "MCC", _mcc, higher_is_better=True),
         Metric("rmse", "RMSE", _of_numbers("root_mean_squared_error"), for_regression=True),

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workflow_lib.core.metric import ERROR, Answers, Metric, positive_class
+from workflow_lib.core.selection import Selection
 from workflow_lib.core.votes import Votes
+from workflow_lib.core.voting import class_shares, leaders
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,26 @@ class Problem:
         On synthetic rows: each mixes a validation row, whose label it has, with a neighbour.
         There if the pruner asks for "mixed", the members are scikit-learn trees, and there are
         at most 1,000 validation rows and 2,000 columns.
+    metric : Metric
+        What the user judges by, if the pruner asks for "metric". Otherwise it is the error.
     """
 
     validation: Votes
     train: Votes | None = None
     trees: Trees | None = None
     mixed: Votes | None = None
+    metric: Metric = ERROR
 
     @property
     def n_members(self) -> int:
         return self.validation.n_members
+
+    def loss(self, selection: Selection) -> float:
+        """The selection's `metric` on validation, with the sign that makes lower better."""
+        return self.metric.loss(answers_of(self.validation, selection))
+
+
+def answers_of(votes: Votes, selection: Selection) -> Answers:
+    """What the selection says about the rows of `votes`."""
+    shares = class_shares(votes, selection)
+    return Answers(votes.y, leaders(shares), shares, positive_class(votes.y))

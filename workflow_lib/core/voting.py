@@ -47,10 +47,15 @@ def _running_totals(votes: Votes, selection: Selection) -> Iterator[tuple[np.nda
         yield totals, so_far
 
 
+def class_shares(votes: Votes, selection: Selection) -> np.ndarray:
+    """(rows, classes): the selection's weighted share of votes, or mean of probabilities."""
+    *_, (totals, weight) = _running_totals(votes, selection)
+    return totals / weight
+
+
 def predict(votes: Votes, selection: Selection) -> np.ndarray:
     """The class code that the selection gives each row."""
-    *_, (totals, weight) = _running_totals(votes, selection)
-    return leaders(totals / weight)
+    return leaders(class_shares(votes, selection))
 
 
 def error_rate(votes: Votes, selection: Selection) -> float:

@@ -15,7 +15,7 @@ from workflow_lib.core.selection import Selection, VotingRule
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
-INPUTS = ("train", "probabilities", "trees", "mixed")
+INPUTS = ("train", "probabilities", "trees", "mixed", "metric")
 
 
 class Pruner(ABC):
@@ -23,7 +23,7 @@ class Pruner(ABC):
 
     Attributes
     ----------
-    needs : collection of "train", "probabilities", "trees", "mixed"
+    needs : collection of "train", "probabilities", "trees", "mixed", "metric"
         What the `Problem` must hold besides validation votes.
     uses : collection of the same
         What it should hold as well, where that is available.
