@@ -13,7 +13,7 @@ from workflow_lib.shrinking.kernels import expanded, mean_probabilities
 from workflow_lib.shrinking.lesson import Lesson
 from workflow_lib.shrinking.out_of_bag import out_of_bag
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_trees import flatten
+from workflow_lib.trees.sklearn_forests import flatten
 
 
 @pytest.mark.sklearn_compat

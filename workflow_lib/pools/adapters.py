@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import check_array
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.votes import CLASS_CODE
 from workflow_lib.core.words import quoted
 from workflow_lib.pools.members import Labelled, Member, Pool, Rows
-from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
+from workflow_lib.pools.refusals import refuse_unsupported
+from workflow_lib.trees.library import check_fitted
+from workflow_lib.trees.rows import (
+    as_numbers,
+    check_column_names,
+    check_width,
+    column_names,
+    transformed,
+)
+from workflow_lib.trees.sklearn_forests import member_codes
+from workflow_lib.trees.wrappers import unwrapped
 
 
 def as_pool(ensemble: Any) -> Pool:
@@ -41,33 +49,33 @@ def as_pool(ensemble: Any) -> Pool:
 
 
 def _from_ensemble(ensemble: Any) -> Pool:
-    if not hasattr(ensemble, "estimators_"):
-        raise NotFittedError(f"This {type(ensemble).__name__} is not fitted yet. Call fit first.")
+    check_fitted(ensemble, "estimators_")
     classes = np.asarray(ensemble.classes_)
     n_features = getattr(ensemble, "n_features_in_", None)
     subsets = getattr(ensemble, "estimators_features_", [None] * len(ensemble.estimators_))
-    every_class = np.arange(len(classes))
+    codes_of = _voter_codes if isinstance(ensemble, VotingClassifier) else member_codes
     members: list[Member] = []
     for model, columns in zip(ensemble.estimators_, subsets, strict=True):
-        # An ensemble fits its members on class codes. Those fitted beforehand know the labels.
-        codes = np.asarray(model.classes_)
-        coded = codes.tolist() == every_class.tolist()
-        if isinstance(ensemble, VotingClassifier) and (
-            isinstance(model, FrozenEstimator) or not coded
-        ):
-            codes = _positions(classes, codes)
-        elif coded:
-            codes = every_class
-        if codes is not every_class and not np.isin(codes, every_class).all():
-            raise UserError(
-                f"member {len(members)} has the classes {_shown(model.classes_)}, which do not "
-                f"match the ensemble's {_shown(classes)}."
-            )
-        member = Member(_unfrozen(model), codes.astype(np.intp, copy=False), columns)
+        member = Member(_unfrozen(model), codes_of(ensemble, len(members)), columns)
         if columns is not None and member.is_tree and columns.tolist() == [*range(n_features or 0)]:
             member = replace(member, columns=None)  # Saves a copy of the rows for each tree.
         members.append(member)
     return Pool(tuple(members), classes, n_features, getattr(ensemble, "feature_names_in_", None))
+
+
+def _voter_codes(ensemble: VotingClassifier, position: int) -> np.ndarray:
+    """An ensemble fits its members on class codes. Those fitted beforehand know the labels."""
+    model, classes = ensemble.estimators_[position], np.asarray(ensemble.classes_)
+    own = np.asarray(model.classes_)
+    if own.tolist() == list(range(len(classes))) and not isinstance(model, FrozenEstimator):
+        return own.astype(np.intp)
+    codes = _positions(classes, own)
+    if (codes < 0).any():
+        raise UserError(
+            f"member {position} has the classes {_shown(own)}, which do not match the ensemble's "
+            f"{_shown(classes)}."
+        )
+    return codes.astype(np.intp)
 
 
 def _from_list(models: list[Any] | tuple[Any, ...]) -> Pool:
@@ -105,66 +113,21 @@ def _shared(models: list[Any] | tuple[Any, ...], attribute: str, words: str) -> 
 
 def checked_rows(pool: Pool, X: Any) -> Rows:
     """Put `X` through the pool's pipeline steps, refusing rows that the members cannot take."""
-    for step in pool.steps:
-        if not isinstance(step, ColumnTransformer):  # That one finds its columns by name.
-            check_column_names(getattr(step, "feature_names_in_", None), X)
-        X = step.transform(X)
+    X = transformed(pool.steps, X)
     check_column_names(pool.feature_names, X)
     rows = Rows(X)
     if any(member.is_tree for member in pool.members):
         # Other members check their own input, but the trees are walked directly.
-        if pool.is_forest and pool.feature_names is not None and _column_names(X) is None:
+        if pool.is_forest and pool.feature_names is not None and column_names(X) is None:
             warnings.warn(
                 "X does not have valid feature names, but the ensemble was fitted with feature "
                 "names, so the order of the columns cannot be checked.",
                 stacklevel=3,
             )
-        _check_numbers(rows)
+        rows.float32 = as_numbers(rows.given)
     if pool.n_features is not None:
-        shape = getattr(rows.given, "shape", None) or rows.array.shape
-        if len(shape) < 2:
-            raise UserError(f"X has shape {shape}. Reshape your data to (rows, columns).")
-        if shape[1] != pool.n_features:
-            raise UserError(
-                f"X has {shape[1]} features, but ensemble is expecting {pool.n_features} "
-                "features as input."
-            )
+        check_width(getattr(rows.given, "shape", None) or rows.array.shape, pool.n_features)
     return rows
-
-
-def _check_numbers(rows: Rows) -> None:
-    try:
-        checked = check_array(
-            rows.given,
-            accept_sparse="csr",
-            dtype=np.float32,
-            order="C",
-            ensure_all_finite=True if sparse.issparse(rows.given) else "allow-nan",
-            input_name="X",
-        )
-    except ValueError as error:
-        raise UserError(f"the trees cannot take X: {error}") from None
-    rows.float32 = Rows(checked).float32
-
-
-def _column_names(X: Any) -> list[str] | None:
-    names = list(getattr(X, "columns", ()))
-    return names if any(isinstance(name, str) for name in names) else None
-
-
-def check_column_names(fitted: np.ndarray | None, X: Any) -> None:
-    """Refuse a frame whose columns are not the `fitted` ones in their order."""
-    given = None if fitted is None else _column_names(X)
-    if fitted is None or given is None or given == fitted.tolist():
-        return
-    missing, unseen = set(fitted).difference(given), set(given).difference(fitted)
-    faults = [f"lacks {_shown([name for name in fitted if name in missing])}"] * bool(missing)
-    faults += [f"adds {_shown([name for name in given if name in unseen])}"] * bool(unseen)
-    fault = " and ".join(faults) or "has them in another order"
-    raise UserError(
-        f"the feature names should match those that were passed during fit, but X {fault}. "
-        f"Expected the columns {_shown(fitted)}, got {_shown(given)}."
-    )
 
 
 def one_output(y: Any) -> np.ndarray:

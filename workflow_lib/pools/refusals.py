@@ -11,11 +11,11 @@ from sklearn.ensemble import (
     StackingClassifier,
     VotingClassifier,
 )
-from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
-from sklearn.pipeline import Pipeline
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.trees.library import SEVERAL_OUTPUTS
+from workflow_lib.trees.wrappers import unwrapped as unwrapped
 
 ENSEMBLES = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier, VotingClassifier)
 
@@ -25,20 +25,6 @@ SUPPORTED = (
 )
 
 
-def unwrapped(model: Any) -> tuple[Any, tuple[Any, ...]]:
-    """What is inside frozen estimators, pipelines and searches, and the transformers before it."""
-    if isinstance(model, FrozenEstimator):
-        return unwrapped(model.estimator)
-    if isinstance(model, Pipeline):
-        *before, last = (step for _, step in model.steps)
-        inner, steps = unwrapped(last)
-        # "passthrough" and resamplers have no transform, and do nothing at prediction time.
-        return inner, (*(step for step in before if hasattr(step, "transform")), *steps)
-    if hasattr(model, "best_estimator_"):
-        return unwrapped(model.best_estimator_)
-    return model, ()
-
-
 def refuse_unsupported(ensemble: Any) -> None:
     """Raise `UserError` unless this is a kind of ensemble whose members vote as equals."""
     if isinstance(ensemble, list | tuple):
@@ -46,7 +32,7 @@ def refuse_unsupported(ensemble: Any) -> None:
     elif not isinstance(ensemble, ENSEMBLES):
         raise UserError(f"{type(ensemble).__name__} {_why_not(ensemble)}")
     elif getattr(ensemble, "n_outputs_", 1) > 1:
-        raise UserError(f"{type(ensemble).__name__} {_SEVERAL_OUTPUTS}")
+        raise UserError(f"{type(ensemble).__name__} {SEVERAL_OUTPUTS}")
     elif isinstance(ensemble, VotingClassifier) and ensemble.weights is not None:
         pairs = zip(ensemble.estimators, ensemble.weights, strict=False)
         if len({weight for (_, model), weight in pairs if model != "drop"}) > 1:
@@ -55,9 +41,6 @@ def refuse_unsupported(ensemble: Any) -> None:
                 "but members are judged as equals. To give up the weights, call "
                 "set_params(weights=None) on it; it needs no refit."
             )
-
-
-_SEVERAL_OUTPUTS = "has several outputs (multi-output or multi-label), and only one is supported."
 
 
 def _why_not(model: Any) -> str:
@@ -73,7 +56,7 @@ def _why_not(model: Any) -> str:
             "before it, so they cannot vote alone."
         )
     if isinstance(model, MultiOutputClassifier | ClassifierChain):
-        return _SEVERAL_OUTPUTS
+        return SEVERAL_OUTPUTS
     if isinstance(model, StackingClassifier):
         return "is a stacking model, which is not supported: its last stage needs every member."
     return f"is not an ensemble of voting classifiers. {SUPPORTED}"
@@ -93,4 +76,4 @@ def _refuse_members(models: list[Any] | tuple[Any, ...]) -> None:
         ):
             raise UserError(f"{name} is not a classifier: it needs predict() and classes_.")
         if isinstance(classes, list) and any(np.ndim(entry) for entry in classes):
-            raise UserError(f"{name} {_SEVERAL_OUTPUTS}")
+            raise UserError(f"{name} {SEVERAL_OUTPUTS}")

@@ -12,7 +12,7 @@ from workflow_lib.shrinking.kernels import compact, mean_probabilities
 from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.trees.form import Tree
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_trees import class_shares, member_columns
+from workflow_lib.trees.sklearn_forests import class_shares, member_columns
 
 LEAST_ROWS = 20_000
 ROWS_PER_LEAF = 30

@@ -12,7 +12,8 @@ import skops.io
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.models import forest_of
-from workflow_lib.trees.sklearn_trees import check_tree, member_columns
+from workflow_lib.trees.sklearn_forests import member_columns
+from workflow_lib.trees.sklearn_trees import check_tree
 
 TREE = "sklearn.tree._tree.Tree"
 

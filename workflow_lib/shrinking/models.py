@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools.adapters import as_pool, checked_rows, class_codes
 from workflow_lib.pools.refusals import unwrapped
-from workflow_lib.trees.sklearn_trees import subforest
+from workflow_lib.trees.sklearn_forests import subforest
 
 FORESTS = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier)
 

@@ -14,7 +14,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.pools.refusals import unwrapped
 from workflow_lib.shrinking.onnx_graph import OPSETS, forest_model
 from workflow_lib.trees.form import rounded_down
-from workflow_lib.trees.sklearn_trees import flatten
+from workflow_lib.trees.sklearn_forests import flatten
 
 TOLERANCE = 1e-5
 """ONNX adds in float32. Labels may differ only between classes that are this close."""

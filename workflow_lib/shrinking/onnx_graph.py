@@ -6,7 +6,7 @@ import numpy as np
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 from workflow_lib.trees.form import Tree, rounded_down
-from workflow_lib.trees.sklearn_trees import flatten
+from workflow_lib.trees.sklearn_forests import flatten
 
 OPSETS = {"": 15, "ai.onnx.ml": 3}
 IR_VERSION = 8

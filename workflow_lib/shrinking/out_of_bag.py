@@ -8,7 +8,7 @@ import numpy as np
 
 from workflow_lib.trees.form import Tree
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_trees import drawn_rows
+from workflow_lib.trees.sklearn_forests import drawn_rows
 
 CHECKED_TREES = 3
 

@@ -13,7 +13,8 @@ from workflow_lib.shrinking.lesson import prepare_lesson
 from workflow_lib.shrinking.models import forest_of, labelled_forest_rows, with_forest
 from workflow_lib.trees.form import Tree
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_trees import flatten, set_leaves, subforest
+from workflow_lib.trees.sklearn_forests import flatten, subforest
+from workflow_lib.trees.sklearn_trees import set_leaves
 
 MERGE_WITHIN = 0.05
 """Leaves under one node that differ by no more than this in any class become one."""

@@ -16,7 +16,7 @@ from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.quality import MEASURES, paired_interval, pickled_bytes, row_losses
 from workflow_lib.trees.form import Tree
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_trees import flatten
+from workflow_lib.trees.sklearn_forests import flatten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,8 +1,18 @@
-"""The form in which ensprune holds every tree, whichever library made it."""
+"""The form in which ensprune holds every tree and every model, whichever library made it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit, softmax
+
+Model = Any
+"""A fitted model of some library, perhaps in a pipeline. The libraries share no base class."""
+
+Table = Any
+"""Rows as an array, a frame or a sparse matrix."""
+
+Link = Literal["identity", "logistic", "softmax", "exp"]
 
 
 @dataclass(frozen=True)
@@ -16,13 +26,18 @@ class Tree:
     ----------
     column : (splits,) uint32
     threshold : (splits,) float64
-        A row goes right if its value exceeds this.
+        A row goes right if its value exceeds this. It is NaN where the split is on categories.
     missing_right : (splits,) bool
     children : (splits, 2) int32
         The left and the right child: a split's number, or `~number` for a leaf.
     values : (leaves, outputs) float64
     rows : (leaves,) int
         How many distinct rows each leaf was fitted on.
+    output : int
+        The model's output that the first column of `values` adds to. A boosted tree has one.
+    categories_right : (splits, codes) bool
+        Which category codes go right. Other codes go where missing values do. It is empty in a
+        tree without a split on categories.
     """
 
     column: np.ndarray
@@ -31,9 +46,114 @@ class Tree:
     children: np.ndarray
     values: np.ndarray
     rows: np.ndarray
+    output: int = 0
+    categories_right: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), dtype=bool))
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.column) + len(self.values)
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    """A model: `link(base + the sum of the trees' leaves)`, or their mean if it is `averaged`.
+
+    A forest of classifiers is averaged, with a probability per class in each leaf and the identity
+    as its link. A boosted model has a tree per output in each round; two classes make one output.
+
+    Attributes
+    ----------
+    base : (outputs,) float64
+    classes : (classes,) or None
+        The labels, or None for regression.
+    monotonic : (columns,) int8
+        1 where the prediction, or the second class's probability, may only rise with the column,
+        and -1 where it may only fall.
+    n_categories : (columns,) int
+        How many codes a column of categories has, and 0 for a column of numbers.
+    dtype : float32 or float64
+        The width in which the library compares a cell with a threshold.
+    """
+
+    trees: list[Tree]
+    base: np.ndarray
+    link: Link
+    averaged: bool
+    classes: np.ndarray | None
+    monotonic: np.ndarray
+    n_categories: np.ndarray
+    dtype: type[np.floating]
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.monotonic)
+
+    @property
+    def n_nodes(self) -> int:
+        return sum(tree.n_nodes for tree in self.trees)
+
+    @property
+    def n_rounds(self) -> int:
+        """The trees of a forest, or the rounds of a boosted model."""
+        return sum(tree.output == 0 for tree in self.trees)
+
+    def answers(self, scores: np.ndarray) -> np.ndarray:
+        """From scores, (rows, outputs), to probabilities, (rows, classes), or numbers, (rows,)."""
+        if self.link == "softmax":
+            return softmax(scores, axis=1)
+        linked = {"identity": np.asarray, "logistic": expit, "exp": np.exp}[self.link](scores)
+        if self.classes is None:
+            return linked[:, 0]
+        return np.hstack([1 - linked, linked]) if self.link == "logistic" else linked
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """What libraries store for each node of a tree. The splits come first, and then the leaves.
+
+    Attributes
+    ----------
+    children : (splits, 2) int
+    depth : (nodes,) int
+    rows : (nodes,) int
+        At least one for each leaf.
+    values : (nodes, outputs)
+        The mean of the leaves below, weighted by their rows.
+    gain : (splits,)
+        The squared error that each split removes, from which importances are computed.
+    """
+
+    children: np.ndarray
+    depth: np.ndarray
+    rows: np.ndarray
+    values: np.ndarray
+    gain: np.ndarray
+
+
+def nodes_of(tree: Tree) -> Nodes:
+    n_splits = len(tree.column)
+    children = np.where(tree.children < 0, n_splits + ~tree.children, tree.children)
+    depth, levels = np.zeros(tree.n_nodes, dtype=np.intp), []
+    level = np.arange(min(n_splits, 1))
+    while len(level):
+        levels.append(level)
+        below = children[level].ravel()
+        depth[below] = len(levels)
+        level = below[below < n_splits]
+    rows = np.concatenate([np.zeros(n_splits), np.maximum(tree.rows, 1)]).astype(np.int64)
+    sums = np.vstack([np.zeros((n_splits, tree.values.shape[1])), tree.values]) * rows[:, None]
+    for level in reversed(levels):
+        rows[level], sums[level] = rows[children[level]].sum(1), sums[children[level]].sum(1)
+    values = np.vstack([sums[:n_splits] / rows[:n_splits, None], tree.values])
+    left, right = children.T
+    distance = ((values[left] - values[right]) ** 2).sum(axis=1)
+    return Nodes(
+        children, depth, rows, values, distance * rows[left] * rows[right] / rows[:n_splits]
+    )
 
 
 def rounded_down(threshold: np.ndarray) -> np.ndarray:
     """The largest float32 at or below each threshold, which splits float32 values as it does."""
-    nearest = threshold.astype(np.float32)
+    with np.errstate(over="ignore"):
+        nearest = threshold.astype(np.float32)
     return np.where(nearest > threshold, np.nextafter(nearest, np.float32("-inf")), nearest)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.chunks import chunks, dense
 from workflow_lib.core.compiled import kernel
-from workflow_lib.trees.form import Tree
+from workflow_lib.trees.form import Table, Tree, TreeSum
 
 BLOCK = 256
 
@@ -47,7 +46,7 @@ def find_leaves(
             descending = int(np.int64(kept))
 
 
-def route(trees: Sequence[Tree], X: Any, threads: int = 1) -> np.ndarray:
+def route(trees: Sequence[Tree], X: Table, threads: int = 1) -> np.ndarray:
     """Each row's leaf in each tree, of shape (trees, rows). `X` may be sparse."""
     leaves = np.empty((len(trees), X.shape[0]), dtype=np.uint32)
 
@@ -62,3 +61,13 @@ def route(trees: Sequence[Tree], X: Any, threads: int = 1) -> np.ndarray:
             for done in [workers.submit(walk, rows, chunk, share) for share in range(threads)]:
                 done.result()
     return leaves
+
+
+def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
+    """What the model says before its link, of shape (rows, outputs)."""
+    total = np.zeros((len(form.base), X.shape[0]))
+    for chunk in chunks(X.shape[0], len(form.trees) // 16):
+        for tree, leaves in zip(form.trees, route(form.trees, X[chunk], threads), strict=True):
+            for output, values in enumerate(tree.values.T, tree.output):
+                total[output, chunk] += values.take(leaves)
+    return np.ascontiguousarray(total.T) / (form.n_rounds if form.averaged else 1) + form.base

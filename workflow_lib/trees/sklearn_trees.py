@@ -1,57 +1,76 @@
-"""Reading and rewriting scikit-learn's trees: the only module that relies on their internals.
+"""One scikit-learn decision tree, read and written through the state that it is pickled with."""
 
-It uses the state that a `Tree` is pickled with, a bagger's `_seeds`, and `_sample_weight`. Its
-tests run on the oldest and the newest supported scikit-learn.
-"""
-
-from collections.abc import Sequence
-from copy import copy, deepcopy
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.trees.form import Tree
+from workflow_lib.trees.form import Model, Nodes, Tree, nodes_of
 
 LEAF = -1
 UNDEFINED = -2
 
 
-def member_columns(forest: Any) -> list[np.ndarray]:
-    """For each tree, the forest's column behind each of its own."""
-    every = [np.arange(forest.n_features_in_)] * len(forest.estimators_)
-    return list(getattr(forest, "estimators_features_", every))
+def read_tree(member: Model, columns: np.ndarray, codes: np.ndarray, n_outputs: int) -> Tree:
+    """A fitted tree, whose own columns and outputs are the model's `columns` and `codes`."""
+    tree = member.tree_
+    leaves, splits = tree.children_left == LEAF, tree.children_left != LEAF
+    number = np.where(leaves, ~(np.cumsum(leaves) - 1), np.cumsum(splits) - 1)
+    children = np.column_stack([tree.children_left[splits], tree.children_right[splits]])
+    values = np.zeros((leaves.sum(), n_outputs))
+    values[:, codes] = tree.value[leaves, 0]
+    return Tree(
+        columns[tree.feature[splits]].astype(np.uint32),
+        tree.threshold[splits],
+        tree.missing_go_to_left[splits] == 0,
+        number[children].astype(np.int32),
+        values,
+        tree.n_node_samples[leaves],
+    )
 
 
-def flatten(forest: Any) -> list[Tree]:
-    """Every tree of a fitted forest or bagger."""
-    flat = []
-    for member, columns in zip(forest.estimators_, member_columns(forest), strict=True):
-        tree = member.tree_
-        leaves, splits = tree.children_left == LEAF, tree.children_left != LEAF
-        number = np.where(leaves, ~(np.cumsum(leaves) - 1), np.cumsum(splits) - 1)
-        children = np.column_stack([tree.children_left[splits], tree.children_right[splits]])
-        values = np.zeros((leaves.sum(), len(forest.classes_)))
-        values[:, member.classes_.astype(np.intp)] = tree.value[leaves, 0]
-        flat.append(
-            Tree(
-                columns[tree.feature[splits]].astype(np.uint32),
-                tree.threshold[splits],
-                tree.missing_go_to_left[splits] == 0,
-                number[children].astype(np.int32),
-                values,
-                tree.n_node_samples[leaves],
-            )
-        )
-    return flat
+def with_tree(template: Model, tree: Tree, columns: np.ndarray, shift: np.ndarray) -> Model:
+    """A copy of a fitted member that holds `tree`, with `shift` added to its values.
+
+    It takes only the model's `columns`, which are sorted.
+    """
+    kind, _, state = template.tree_.__reduce__()
+    nodes, splits = nodes_of(tree), slice(len(tree.column))
+    # Zeros first: the padding between a node's fields is saved too, and must not vary.
+    table = np.zeros(tree.n_nodes, dtype=state["nodes"].dtype)
+    table["left_child"] = table["right_child"] = LEAF
+    table["feature"] = table["threshold"] = UNDEFINED
+    table["left_child"][splits], table["right_child"][splits] = nodes.children.T
+    table["feature"][splits] = np.searchsorted(columns, tree.column)
+    table["threshold"][splits] = tree.threshold
+    table["missing_go_to_left"][splits] = ~tree.missing_right
+    table["n_node_samples"] = table["weighted_n_node_samples"] = nodes.rows
+    table["impurity"] = _impurity(nodes)
+    values = nodes.values + shift
+    values[splits] = values[splits].astype(np.float32)  # No prediction reads them, so compress.
+
+    member = copy(template)
+    member.n_features_in_ = len(columns)
+    member.tree_ = kind(len(columns), np.array([values.shape[1]], dtype=np.intp), 1)
+    shape = {"max_depth": int(nodes.depth.max()), "node_count": tree.n_nodes}
+    member.tree_.__setstate__({**state, **shape, "nodes": table, "values": values[:, None]})
+    return member
 
 
-def class_shares(forest: Any) -> np.ndarray:
-    """Each class's share of the weight that the trees were fitted on."""
-    shares = np.zeros(len(forest.classes_))
-    for member in forest.estimators_:
-        shares[member.classes_.astype(np.intp)] += member.tree_.value[0, 0]
-    return shares / len(forest.estimators_)
+def _impurity(nodes: Nodes) -> np.ndarray:
+    """The variance of the leaves below each node, which `feature_importances_` is made from.
+
+    It is kept to 16 bits so that files compress, and rounded up so that no split seems to lose.
+    """
+    impurity = np.zeros(len(nodes.rows))
+    for depth in range(nodes.depth.max() - 1, -1, -1):
+        level = np.flatnonzero(nodes.depth[: len(nodes.gain)] == depth)
+        below = nodes.children[level]
+        total = (impurity[below] * nodes.rows[below]).sum(axis=1) + nodes.gain[level]
+        fraction, exponent = np.frexp(total / nodes.rows[level])
+        impurity[level] = np.ldexp(np.floor(fraction * 2**16) + (total > 0), exponent - 16)
+    return impurity
 
 
 def check_tree(tree: Any, n_columns: int) -> None:
@@ -67,35 +86,6 @@ def check_tree(tree: Any, n_columns: int) -> None:
         raise UserError("a tree is damaged: its nodes do not form a tree.")
     if ((columns < 0) | (columns >= n_columns)).any():
         raise UserError("a tree is damaged: it tests a column that the model does not have.")
-
-
-def _view(forest: Any, kept: Sequence[int]) -> Any:
-    """A forest of these trees, which shares them with the original."""
-    view = copy(forest)
-    for name in ("estimators_", "estimators_features_"):
-        if hasattr(forest, name):
-            setattr(view, name, [getattr(forest, name)[position] for position in kept])
-    if len(getattr(forest, "_seeds", ())) == len(forest.estimators_):
-        view._seeds = forest._seeds[list(kept)]
-    elif hasattr(forest, "_seeds"):  # A warm start keeps only the seeds of its last trees.
-        view._seeds = forest._seeds[:0]
-    return view
-
-
-def drawn_rows(forest: Any, position: int) -> np.ndarray | None:
-    """One tree's entry in `estimators_samples_`, without drawing every tree's; None if lost."""
-    return next(iter(getattr(_view(forest, [position]), "estimators_samples_", ())), None)
-
-
-def subforest(forest: Any, kept: Sequence[int]) -> Any:
-    """A copy of the forest with only these trees, and no stale count or out-of-bag figure."""
-    small = _view(forest, kept)
-    for name in ("oob_score_", "oob_decision_function_"):
-        vars(small).pop(name, None)
-    if getattr(small, "_sample_weight", None) is not None:
-        del small._sample_weight  # A number per training row can outweigh all the trees.
-    small.n_estimators, small.oob_score, small.warm_start = len(kept), False, False
-    return deepcopy(small)
 
 
 def set_leaves(member: Any, leaf_values: np.ndarray, merge_within: float) -> None:
