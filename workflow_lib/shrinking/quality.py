@@ -4,7 +4,10 @@ import pickle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
+
+from workflow_lib.core.metric import Answers, positive_class
 
 MEASURES = ("error", "balanced_error", "log_loss")
 LEVEL = 0.95
@@ -12,6 +15,21 @@ LEVEL = 0.95
 
 def pickled_bytes(model: Any) -> int:
     return len(pickle.dumps(model, protocol=5))
+
+
+def answers_from(model: Any, X: Any, y: np.ndarray, classes: np.ndarray | None) -> Answers:
+    """What the model's own `predict` and `predict_proba` say about `X`.
+
+    `y` holds positions in `classes`, of which the model may know only some. For a regressor it
+    holds the targets, and `classes` is None.
+    """
+    if classes is None:
+        return Answers(y, np.ravel(model.predict(X)).astype(float))
+    codes, shares = pd.Index(classes).get_indexer, None
+    if hasattr(model, "predict_proba"):
+        shares = np.zeros((len(y), len(classes)))
+        shares[:, codes(model.classes_)] = model.predict_proba(X)
+    return Answers(y, codes(np.ravel(model.predict(X))), shares, positive_class(y))
 
 
 def row_losses(probabilities: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,0 +1,72 @@
+"""The retrained rivals keep to their budget, use it, and are really tuned."""
+
+import numpy as np
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn import ensemble
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from xgboost import XGBRegressor
+
+from workflow_lib.shrinking.quality import pickled_bytes
+from workflow_lib.shrinking.rivals import retrained, small_boosted
+
+pytestmark = pytest.mark.sklearn_compat
+
+X, CODES = make_classification(600, 6, n_informative=4, flip_y=0.1, random_state=0)
+LABELS = np.array(["no", "yes"])[CODES]
+NUMBERS = make_friedman1(600, 6, random_state=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (ensemble.RandomForestClassifier(12, oob_score=False), (X, LABELS)),
+        (make_pipeline(StandardScaler(), ensemble.BaggingRegressor(n_estimators=8)), NUMBERS),
+        (ensemble.GradientBoostingRegressor(n_estimators=20, max_depth=6), NUMBERS),
+        (ensemble.HistGradientBoostingClassifier(max_iter=20), (X, LABELS)),
+        (LGBMClassifier(n_estimators=30, verbose=-1, n_jobs=1), (X, LABELS)),
+        (XGBRegressor(n_estimators=20, n_jobs=1), NUMBERS),
+    ],
+    ids=lambda given: type(given).__name__,
+)
+def test_the_rival_is_of_the_same_class_and_fills_its_budget(model, data):
+    budget = pickled_bytes(model.fit(*data)) / 4
+    rival = retrained(model, *data, budget, np.random.default_rng(0))
+    assert type(rival) is type(model)
+    assert 0.7 * budget < pickled_bytes(rival) <= budget
+    assert rival.score(*data) > 0.7
+
+
+def test_a_calibrated_frozen_forest_is_retrained_inside_its_wrapper():
+    forest = ensemble.RandomForestClassifier(10, random_state=0).fit(X, LABELS)
+    model = CalibratedClassifierCV(FrozenEstimator(forest), cv=2).fit(X, LABELS)
+    rival = retrained(model, X, LABELS, 15_000, np.random.default_rng(0))
+    assert len(rival.calibrated_classifiers_) == 1
+    assert pickled_bytes(rival) <= 15_000
+    assert len(forest.estimators_) == 10
+
+
+def test_tuning_finds_the_columns_that_matter():
+    rng = np.random.default_rng(1)
+    wide = rng.normal(size=(600, 100))
+    y = wide[:, 0] * wide[:, 1] + 2 * wide[:, 0] > 0
+    forest = ensemble.RandomForestClassifier(20, random_state=0).fit(wide, y)
+    assert retrained(forest, wide, y, 6000, rng).max_features != "sqrt"
+
+
+def test_nothing_fits_in_too_few_bytes():
+    forest = ensemble.RandomForestClassifier(5).fit(X, LABELS)
+    assert retrained(forest, X, LABELS, 300, np.random.default_rng(0)) is None
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_boosted_rival_has_at_most_its_nodes(n_classes):
+    rows, y = make_classification(600, 6, n_informative=4, n_classes=n_classes, random_state=0)
+    model = small_boosted(rows, y, 90, False, np.random.default_rng(0))
+    nodes = sum(len(tree.nodes) for trees in model._predictors for tree in trees)
+    assert 30 < nodes <= 90
+    assert model.score(rows, y) > 0.7
