@@ -40,24 +40,29 @@ def leaf_sums(table: np.ndarray, leaves: np.ndarray, n_leaves: int) -> np.ndarra
 
 
 @kernel
+def project_row(row: np.ndarray) -> None:
+    """Move to the nearest probabilities, in place (Michelot, 1986)."""
+    if len(row) == 1:
+        row[0] = min(max(row[0], 0.0), 1.0)
+        return
+    shift = -np.inf
+    for _ in range(len(row)):
+        total, count = -1.0, 0
+        for value in row:
+            if value > shift:
+                total += value
+                count += 1
+        if total / count <= shift:
+            break
+        shift = total / count
+    for code in range(len(row)):
+        row[code] = max(row[code] - shift, 0.0)
+
+
+@kernel
 def project(table: np.ndarray) -> None:
-    """Move each row to the nearest probabilities, in place (Michelot, 1986)."""
     for row in table:
-        if len(row) == 1:
-            row[0] = min(max(row[0], 0.0), 1.0)
-            continue
-        shift = -np.inf
-        for _ in range(len(row)):
-            total, count = -1.0, 0
-            for value in row:
-                if value > shift:
-                    total += value
-                    count += 1
-            if total / count <= shift:
-                break
-            shift = total / count
-        for code in range(len(row)):
-            row[code] = max(row[code] - shift, 0.0)
+        project_row(row)
 
 
 def compact(probabilities: np.ndarray) -> np.ndarray:
