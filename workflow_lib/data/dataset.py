@@ -14,6 +14,7 @@ class Dataset:
     ----------
     X : (rows, features) float64
     y : (rows,) int16
+        For regression it is float64, and `classes` is empty.
     categorical : (features,) bool
     groups : (rows,) int or None
         Rows of one group stay in one part of a split.
@@ -29,6 +30,10 @@ class Dataset:
     groups: np.ndarray | None = None
     credit: str = ""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.classes
 
     def summary(self) -> dict[str, Any]:
         """One row of the report's table of data sets."""
@@ -55,11 +60,24 @@ class Source:
         All that decides the loaded data set, the files' digests included, as JSON values.
     more_paths : dict
         For votes that were made elsewhere: the files of the parts "train" and "test", if any.
+    folds : list of dict
+        For such votes: each fold's files, under "votes", "train" and "test". The first fold's are
+        also `path` and `more_paths`.
     """
 
     path: str | None
     recipe: dict[str, Any]
     more_paths: dict[str, str] = field(default_factory=dict)
+    folds: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def fixed_splits(self) -> int | None:
+        """How many splits the files dictate, or None if the study decides."""
+        return len(self.folds) if len(self.folds) > 1 or "test" in self.more_paths else None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.recipe.get("task") == "regression"
 
     @property
     def holds_votes(self) -> bool:

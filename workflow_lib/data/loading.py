@@ -24,10 +24,15 @@ def load_dataset(source: Source) -> Dataset:
     if source.path is None:
         return _generated(recipe)
     if source.holds_votes:
-        return load_votes(source).as_dataset(recipe.get("credit", ""))
+        folds = [
+            load_votes(source, at).as_dataset(recipe.get("credit", ""))
+            for at in range(len(source.folds))
+        ]
+        return folds[0]
     table = read_table(Path(source.path), Reading.of_recipe(recipe))
     with about(source.path):
-        check_task(table.labels, table.label)
+        if not source.is_regression:
+            check_task(table.labels, table.label)
         if recipe.get("rows", len(table.labels)) != len(table.labels):
             raise UserError(
                 f"it has {len(table.labels):,} rows, but `rows` expects {recipe['rows']:,}. "
@@ -38,10 +43,13 @@ def load_dataset(source: Source) -> Dataset:
     for column, (_, values) in enumerate(table.features.items()):
         categorical[column] = isinstance(values.dtype, pd.CategoricalDtype)
         X[:, column] = values.cat.codes.where(values.notna()) if categorical[column] else values
-    y, classes = pd.factorize(table.labels, sort=True)
+    y, classes = table.labels, []
+    if not source.is_regression:
+        y, classes = pd.factorize(table.labels, sort=True)
+        y = y.astype(CLASS_CODE)
     return Dataset(
         X,
-        y.astype(CLASS_CODE),
+        y,
         list(classes),
         list(table.features),
         categorical,

@@ -58,11 +58,10 @@ def locate(
     if spec.generator:
         return Source(None, _generator_recipe(name, recipe, seed))
     if spec.votes:
-        given = {"votes": spec.votes, "train": spec.train_votes, "test": spec.test_votes}
-        files = {part: _file(name, path) for part, path in given.items() if path}
-        recipe["votes"] = {part: file_digest(path) for part, path in files.items()}
-        main = files.pop("votes")
-        return Source(str(main), recipe, {part: str(path) for part, path in files.items()})
+        folds = [{part: str(_file(name, own[part])) for part in own} for own in spec.vote_files]
+        recipe["votes"] = [{part: file_digest(Path(own[part])) for part in own} for own in folds]
+        more = {part: path for part, path in folds[0].items() if part != "votes"}
+        return Source(folds[0]["votes"], recipe, more, folds)
     path = _file(name, spec.path or "")
     digest = file_digest(path)
     if spec.sha256 not in (None, digest):

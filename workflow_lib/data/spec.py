@@ -31,6 +31,7 @@ class Reading(Settings):
     """How to read a file. What is left out is worked out from the file; see docs/data.md."""
 
     label: Column | None = None
+    task: Literal["classification", "regression"] = "classification"
     drop: list[Column] = Field(default_factory=list)
     keep: list[Column] = Field(default_factory=list)
     categorical: list[Column] = Field(default_factory=list)
@@ -111,8 +112,8 @@ class DatasetSpec(Reading):
 
     Attributes
     ----------
-    votes, train_votes, test_votes : str or None
-        Files of members' answers that were made elsewhere.
+    votes, train_votes, test_votes : str, list of str or None
+        Files of members' answers that were made elsewhere; a list has one for each fold.
     rows : int or None
         How many rows a generator makes, or how many a file must give.
     splits, shares
@@ -127,14 +128,23 @@ class DatasetSpec(Reading):
     openml: Positive | None = None
     parent: str | None = Field(default=None, alias="from")
     generator: str | None = None
-    votes: str | None = None
-    train_votes: str | None = None
-    test_votes: str | None = None
+    votes: str | list[str] | None = None
+    train_votes: str | list[str] | None = None
+    test_votes: str | list[str] | None = None
     rows: Positive | None = None
     credit: str | None = None
     splits: Positive | None = None
     shares: Shares | None = None
     sample: Positive | None = None
+
+    @property
+    def vote_files(self) -> list[dict[str, str]]:
+        """Each fold's files, under "votes" and perhaps "train" and "test"."""
+        given = {"votes": self.votes, "train": self.train_votes, "test": self.test_votes}
+        lists = {part: [own] if isinstance(own, str) else own for part, own in given.items() if own}
+        if len(set(map(len, lists.values()))) > 1:
+            raise ValueError("votes, train_votes and test_votes need one file for each fold.")
+        return [dict(zip(lists, fold, strict=True)) for fold in zip(*lists.values(), strict=True)]
 
     @field_validator("url")
     @classmethod
@@ -159,6 +169,11 @@ class DatasetSpec(Reading):
             raise ValueError("sha256 goes with url or path.")
         if (self.train_votes or self.test_votes) and not self.votes:
             raise ValueError("train_votes and test_votes go with votes.")
-        if self.test_votes and (self.shares or self.sample or self.group or (self.splits or 1) > 1):
-            raise ValueError("test_votes fixes one split: remove splits, shares, sample and group.")
+        folds = len(self.vote_files)
+        if (self.test_votes or folds > 1) and self.splits not in (None, folds):
+            raise ValueError("each file of votes fixes one split here: remove splits.")
+        if self.test_votes and (self.shares or self.sample or self.group):
+            raise ValueError("test_votes fixes one split: remove shares, sample and group.")
+        if self.task == "regression" and (self.classes or self.votes):
+            raise ValueError("classes and votes are for classification: remove them, or task.")
         return self

@@ -109,6 +109,12 @@ def assign_roles(grid: Grid, reading: Reading) -> Roles:
             f"{grid.names[label]!r} is the label, so it cannot be in `drop` or `group`."
         )
     labels = read_labels(grid, label, reading.markers, reading.classes)
+    if reading.task == "regression":
+        values = ColumnTyper(grid, reading).typed(label, False)
+        if values.dtype != np.float64:
+            raise UserError(f"the label {grid.names[label]!r} must hold numbers for regression.")
+        labels = values.dropna().to_numpy()
+        grid.keep_rows(values.notna().to_numpy())
     if dropped:
         grid.notes.append(f"Dropped as asked: {quoted(grid.names[at] for at in sorted(dropped))}.")
     groups = None if group is None else _groups(grid, group, reading)
@@ -155,7 +161,7 @@ def _features(grid: Grid, reading: Reading, roles: Roles) -> tuple[dict[str, pd.
 
 
 def _case_notes(labels: np.ndarray) -> list[str]:
-    classes = sorted(set(labels))
+    classes = sorted(set(labels)) if labels.dtype == object else []
     folded = Counter(label.casefold() for label in classes)
     alike = [label for label in classes if folded[label.casefold()] > 1]
     return [f"Classes that differ only by case stay apart: {quoted(alike)}."] if alike else []

@@ -51,10 +51,10 @@ class GivenVotes:
         )
 
 
-def load_votes(source: Source) -> GivenVotes:
-    """Read and check a source's files of votes."""
+def load_votes(source: Source, split: int = 0) -> GivenVotes:
+    """Read and check the files of votes that serve this split."""
     reading = Reading.of_recipe(source.recipe)
-    paths = {"held_out": source.path or "", **source.more_paths}
+    paths = source.folds[split % len(source.folds)]
     files: dict[str, Answers] = {}
     for part, path in paths.items():
         with about(path):
@@ -62,8 +62,8 @@ def load_votes(source: Source) -> GivenVotes:
             files[part] = (
                 read_arrays(Path(path), reading) if is_arrays else _from_table(Path(path), reading)
             )
-    main = files["held_out"]
-    with about(paths["held_out"]):
+    main = files["votes"]
+    with about(paths["votes"]):
         check_task(main.y, "y" if reading.label is None else str(reading.label))
     classes = main.classes or sorted({label for file in files.values() for label in file.y})
     votes = {}
@@ -77,7 +77,7 @@ def load_votes(source: Source) -> GivenVotes:
     notes = [note + (f"; also {' and '.join(more)}." if more else ".")]
     notes += main.notes + [f"{part}: {n}" for part in source.more_paths for n in files[part].notes]
     return GivenVotes(
-        votes["held_out"],
+        votes["votes"],
         votes.get("train"),
         votes.get("test"),
         classes,
