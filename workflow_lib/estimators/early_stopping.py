@@ -122,5 +122,5 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
 def _packed(pool: Pool) -> PackedTrees | None:
     if not pool.is_forest or pool.n_features is None:
         return None
-    trees = ((each.estimator.tree_, each.node_answers(), each.columns) for each in pool.members)
+    trees = (member.tree(len(pool.classes)) for member in pool.members)
     return pack_trees(trees, pool.n_features, len(pool.classes))

@@ -14,7 +14,8 @@ from workflow_lib.core.selection import Selection
 from workflow_lib.core.voting import TIE_TOLERANCE
 from workflow_lib.pools.adapters import checked_rows
 from workflow_lib.pools.members import Pool
-from workflow_lib.pools.refusals import unwrapped
+from workflow_lib.trees.sklearn_trees import node_values
+from workflow_lib.trees.wrappers import unwrapped
 
 
 class PrunedEnsemble(ClassifierMixin, BaseEstimator):
@@ -108,7 +109,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
         forest.set_params(n_estimators=len(pool.members), oob_score=False, warm_start=False)
         forest.estimators_ = deepcopy(self.estimators_)
         for tree, weight in zip(forest.estimators_, self.weights_, strict=True):
-            values = tree.tree_.value[:, 0]
+            values = node_values(tree)
             if self.voting_ == "majority":
                 values[:] = values.argmax(axis=1)[:, None] == np.arange(n_classes)
             values *= weight / self.weights_.mean()

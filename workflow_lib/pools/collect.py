@@ -5,6 +5,7 @@ import numpy as np
 from workflow_lib.core.problem import Trees
 from workflow_lib.core.votes import CLASS_CODE, Probabilities, Votes
 from workflow_lib.pools.members import Pool, Rows
+from workflow_lib.trees.sklearn_trees import node_links, node_values
 
 
 class Collector:
@@ -15,7 +16,7 @@ class Collector:
         self._n_classes = len(pool.classes)
         self._soft = probabilities and pool.has_probabilities
         if pool.is_forest:
-            counts = [member.estimator.tree_.node_count for member in pool.members]
+            counts = [len(node_values(member.estimator)) for member in pool.members]
             self._starts = np.cumsum([0, *counts], dtype=np.int32)
             self._table = self._node_table() if self._soft else None
 
@@ -26,7 +27,7 @@ class Collector:
             self.pool.members, self._starts, self._starts[1:], strict=False
         ):
             columns = slice(None) if member.codes.tolist() == every_class else member.codes
-            table[start:end, columns] = member.estimator.tree_.value[:, 0]
+            table[start:end, columns] = node_values(member.estimator)
         return table
 
     def votes(self, rows: Rows, y: np.ndarray, out_of_bag: np.ndarray | None = None) -> Votes:
@@ -56,10 +57,9 @@ class Collector:
             return None
         left, right, feature = np.full((3, self._starts[-1]), -1, dtype=np.int32)
         for member, start in zip(self.pool.members, self._starts, strict=False):
-            tree = member.estimator.tree_
-            inner = np.flatnonzero(tree.children_left >= 0)
-            left[start + inner] = start + tree.children_left[inner]
-            right[start + inner] = start + tree.children_right[inner]
-            own = tree.feature[inner]
+            links = node_links(member.estimator)
+            inner = np.flatnonzero(links[0] >= 0)
+            left[start + inner], right[start + inner] = start + links[:2, inner]
+            own = links[2, inner]
             feature[start + inner] = own if member.columns is None else member.columns[own]
         return Trees(self._starts[:-1], left, right, feature, self.pool.n_features)

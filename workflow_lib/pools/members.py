@@ -9,6 +9,8 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.sklearn_trees import node_values, reached_nodes, read_tree
 
 
 def take_rows(X: Any, positions: np.ndarray) -> Any:
@@ -84,20 +86,20 @@ class Member:
     def leaves(self, rows: Rows) -> np.ndarray:
         """For a tree: the node that each row ends in."""
         X = rows.float32 if self.columns is None else rows.float32[:, self.columns]
-        if X.shape[1] != self.estimator.n_features_in_:  # The walk itself checks no bounds.
-            raise ValueError(f"X has {X.shape[1]} columns, not {self.estimator.n_features_in_}")
-        return self.estimator.tree_.apply(X)
-
-    def node_answers(self) -> np.ndarray:
-        """For a tree: the class code that each node would predict."""
-        return self.codes[self.estimator.tree_.value[:, 0].argmax(axis=1)]
+        return reached_nodes(self.estimator, X)
 
     def answers_at(self, leaves: np.ndarray) -> np.ndarray:
         """For a tree: the class code that each of these nodes predicts."""
-        tree = self.estimator.tree_
-        if len(leaves) < tree.node_count:
-            return self.codes.take(tree.value.take(leaves, axis=0)[:, 0].argmax(axis=1))
-        return self.node_answers().take(leaves)
+        values = node_values(self.estimator)
+        if len(leaves) < len(values):
+            return self.codes.take(values.take(leaves, axis=0).argmax(axis=1))
+        return self.codes[values.argmax(axis=1)].take(leaves)
+
+    def tree(self, n_classes: int) -> Tree:
+        """For a tree: its form, in the pool's columns and class codes."""
+        every = np.arange(self.estimator.n_features_in_)
+        columns = every if self.columns is None else self.columns
+        return read_tree(self.estimator, columns, self.codes, n_classes)
 
     def predict(self, rows: Rows) -> np.ndarray:
         """The class code for each row."""
@@ -118,7 +120,7 @@ class Member:
         Where a member's probabilities are not finite, the class that it predicts gets 1.
         """
         if self.is_tree:
-            shares = self.estimator.tree_.value.take(self.leaves(rows), axis=0)[:, 0]
+            shares = node_values(self.estimator).take(self.leaves(rows), axis=0)
             return self._spread(shares, n_classes)
         spread = self._spread(self.estimator.predict_proba(self._view(rows)), n_classes)
         broken = np.flatnonzero(~np.isfinite(spread).all(axis=1))

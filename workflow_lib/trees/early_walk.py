@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.sequential.stopping import Poll, StoppingTable, is_settled
-from workflow_lib.trees.form import rounded_down
+from workflow_lib.trees.form import Tree, rounded_down
 
 # Rows that pass through a tree together: they and the tree stay in the processor's cache.
 BLOCK = 1024
@@ -34,24 +33,20 @@ class PackedTrees:
     n_classes: int
 
 
-def pack_trees(
-    trees: Iterable[tuple[Any, np.ndarray, np.ndarray | None]], n_features: int, n_classes: int
-) -> PackedTrees:
-    """Pack triples of a scikit-learn `tree_`, its nodes' class codes, and its columns or None."""
+def pack_trees(trees: Iterable[Tree], n_features: int, n_classes: int) -> PackedTrees:
+    """Each leaf votes for its most probable class, and for the first of several."""
     roots, packed, start = [], [], 0
-    for tree, answers, columns in trees:
-        inner = np.flatnonzero(tree.children_left >= 0)
-        links = ~answers.astype(np.int32)
-        links[inner] = start + np.arange(len(inner))
-        feature = tree.feature[inner] if columns is None else columns[tree.feature[inner]]
-        nodes = np.empty((len(inner), 4), dtype=np.int32)
-        nodes[:, LEFT] = links[tree.children_left[inner]]
-        nodes[:, RIGHT] = links[tree.children_right[inner]]
-        nodes[:, FEATURE] = 2 * feature + (tree.missing_go_to_left[inner] == 0)
-        nodes[:, THRESHOLD] = rounded_down(tree.threshold[inner]).view(np.int32)
+    for tree in trees:
+        n_splits = len(tree.column)
+        # The leaves stand reversed at the end, where a child's `~number` finds them.
+        links = np.concatenate([start + np.arange(n_splits), ~tree.values.argmax(axis=1)[::-1]])
+        nodes = np.empty((n_splits, 4), dtype=np.int32)
+        nodes[:, [LEFT, RIGHT]] = links[tree.children]
+        nodes[:, FEATURE] = 2 * tree.column + tree.missing_right
+        nodes[:, THRESHOLD] = rounded_down(tree.threshold).view(np.int32)
         roots.append(links[0])
         packed.append(nodes)
-        start += len(inner)
+        start += n_splits
     return PackedTrees(np.array(roots, dtype=np.int32), np.vstack(packed), n_features, n_classes)
 
 

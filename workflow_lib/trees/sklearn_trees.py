@@ -6,10 +6,28 @@ from typing import Any
 import numpy as np
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.trees.form import Model, Nodes, Tree, nodes_of
+from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
 
 LEAF = -1
 UNDEFINED = -2
+
+
+def node_values(member: Model) -> np.ndarray:
+    """(nodes, the member's own classes), in scikit-learn's numbering. It is a view, not a copy."""
+    return member.tree_.value[:, 0]
+
+
+def node_links(member: Model) -> np.ndarray:
+    """(3, nodes): each node's left child, right child and own column, all negative at a leaf."""
+    tree = member.tree_
+    return np.stack([tree.children_left, tree.children_right, tree.feature])
+
+
+def reached_nodes(member: Model, X: Table) -> np.ndarray:
+    """The node that each float32 row ends in, without the checks that `apply` repeats per tree."""
+    if X.shape[1] != member.n_features_in_:  # The walk itself checks no bounds.
+        raise ValueError(f"X has {X.shape[1]} columns, not {member.n_features_in_}")
+    return member.tree_.apply(X)
 
 
 def read_tree(member: Model, columns: np.ndarray, codes: np.ndarray, n_outputs: int) -> Tree:
