@@ -1,6 +1,6 @@
 """The form in which ensprune holds every tree and every model, whichever library made it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -36,8 +36,8 @@ class Tree:
     output : int
         The model's output that the first column of `values` adds to. A boosted tree has one.
     categories_right : (splits, codes) bool
-        Which category codes go right. Other codes go where missing values do. It is empty in a
-        tree without a split on categories.
+        Which category codes go right. The last column stands for every other code. It is empty in
+        a tree without a split on categories.
     """
 
     column: np.ndarray
@@ -97,6 +97,14 @@ class TreeSum:
         """The trees of a forest, or the rounds of a boosted model."""
         return sum(tree.output == 0 for tree in self.trees)
 
+    def trees_less(self, base: np.ndarray | float, scale: float = 1) -> list[Tree]:
+        """Boosted trees for a library that starts from its own `base` and multiplies by `scale`."""
+        shifts = dict(enumerate(self.base - base))  # Each output's first tree takes the rest.
+        return [
+            replace(tree, values=(tree.values + shifts.pop(tree.output, 0)) / scale)
+            for tree in self.trees
+        ]
+
     def answers(self, scores: np.ndarray) -> np.ndarray:
         """From scores, (rows, outputs), to probabilities, (rows, classes), or numbers, (rows,)."""
         if self.link == "softmax":
@@ -149,6 +157,43 @@ def nodes_of(tree: Tree) -> Nodes:
     distance = ((values[left] - values[right]) ** 2).sum(axis=1)
     return Nodes(
         children, depth, rows, values, distance * rows[left] * rows[right] / rows[:n_splits]
+    )
+
+
+def linked_tree(children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Renumber nodes whose `children`, (nodes, 2), are negative at a leaf. Node 0 is the root.
+
+    Returns the nodes that are splits, those that are leaves, and the `children` of a `Tree`. Nodes
+    that the root does not lead to are left out.
+    """
+    levels = [np.zeros(1, dtype=np.intp)]
+    while len(level := levels[-1][children[levels[-1], 0] >= 0]):
+        levels.append(children[level].ravel())
+    order = np.concatenate(levels)
+    splits, leaves = order[children[order, 0] >= 0], order[children[order, 0] < 0]
+    number = np.zeros(len(children), dtype=np.int32)
+    number[splits], number[leaves] = np.arange(len(splits)), ~np.arange(len(leaves))
+    return splits, leaves, number[children[splits]]
+
+
+def category_table(listed: dict[int, np.ndarray], n_splits: int, n_codes: int) -> np.ndarray:
+    """A table like `Tree.categories_right` that is true at the codes `listed` for each split."""
+    table = np.zeros((n_splits, n_codes + 1) if listed else (0, 0), dtype=bool)
+    for split, codes in listed.items():
+        table[split, codes] = True
+    return table
+
+
+def other_categories_sent(tree: Tree, right: bool) -> Tree:
+    """The same function, with the children swapped where other codes take the other side."""
+    if not tree.categories_right.size:
+        return tree
+    swap = np.isnan(tree.threshold) & (tree.categories_right[:, -1] != right)
+    return replace(
+        tree,
+        missing_right=tree.missing_right ^ swap,
+        children=np.where(swap[:, None], tree.children[:, ::-1], tree.children),
+        categories_right=tree.categories_right ^ swap[:, None],
     )
 
 

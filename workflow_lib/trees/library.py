@@ -1,12 +1,14 @@
 """What ensprune needs from each library. The defaults suit a scikit-learn estimator."""
 
 from abc import ABC, abstractmethod
+from copy import copy
+from typing import NoReturn
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.trees.form import Model, Table, TreeSum
+from workflow_lib.trees.form import Link, Model, Table, TreeSum
 from workflow_lib.trees.rows import as_numbers, check_column_names, check_width
 
 
@@ -38,16 +40,52 @@ class Library(ABC):
     def classes(self) -> np.ndarray | None:
         return getattr(self.model, "classes_", None)
 
+    @property
+    def column_names(self) -> list[str] | None:
+        names = getattr(self.model, "feature_names_in_", None)
+        return None if names is None else list(names)
+
+    @property
+    def n_columns(self) -> int:
+        return self.model.n_features_in_
+
+    @property
+    def categories(self) -> dict[int, list[object]]:
+        """By position, the columns that must come as pandas categories, and the known values."""
+        return {}
+
     def rows(self, X: Table) -> Table:
         """`X` as the numbers that `read`'s trees split: an array, or a CSR matrix."""
-        check_column_names(getattr(self.model, "feature_names_in_", None), X)
+        check_column_names(self.column_names, X)
         rows = as_numbers(X)
-        check_width(rows.shape, self.model.n_features_in_)
+        check_width(rows.shape, self.n_columns)
         return rows
 
     def answers(self, X: Table) -> np.ndarray:
         """The library's own probabilities, (rows, classes), or predictions, (rows,)."""
         return self.model.predict(X) if self.classes is None else self.model.predict_proba(X)
+
+    def answers_on_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The same for an array such as `rows` gives. It raises ValueError if gaps are refused."""
+        unnamed = copy(self)
+        unnamed.model = copy(self.model)
+        vars(unnamed.model).pop("feature_names_in_", None)
+        return unnamed.answers(rows)
+
+    def refuse(self, what: str) -> NoReturn:
+        raise UserError(f"this {type(self.model).__name__} {what}, which cannot be shrunk.")
+
+    def link_of(self, objective: str, links: dict[str, Link]) -> Link:
+        """The link of a known objective that suits the model's task. Others are refused."""
+        if objective not in links:
+            kinds = {"rank": "ranking ", "survival": "survival "}
+            kind = "".join(word for part, word in kinds.items() if part in objective)
+            self.refuse(
+                "has a custom objective"
+                if objective == "custom"
+                else f"has the {kind}objective {objective!r}"
+            )
+        return links[objective]
 
 
 SEVERAL_OUTPUTS = "has several outputs (multi-output or multi-label), and only one is supported."

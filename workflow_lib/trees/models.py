@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.form import Model, Table, TreeSum
-from workflow_lib.trees.library import Library
+from workflow_lib.trees.library import SEVERAL_OUTPUTS, Library
+from workflow_lib.trees.probes import check_alike, probe_rows, with_gaps
 from workflow_lib.trees.rows import transformed
+from workflow_lib.trees.sklearn_boosting import (
+    GRADIENT_BOOSTING,
+    HISTOGRAM_BOOSTING,
+    GradientBoosting,
+    HistogramBoosting,
+)
 from workflow_lib.trees.sklearn_forests import FORESTS, Forest, subforest
 from workflow_lib.trees.wrappers import rewrapped, unwrapped
 
@@ -17,9 +25,26 @@ def library_of(model: Model) -> Library:
     inner = unwrapped(model)[0]
     if isinstance(inner, FORESTS):
         return Forest(inner)
+    if isinstance(inner, GRADIENT_BOOSTING):
+        return GradientBoosting(inner)
+    if isinstance(inner, HISTOGRAM_BOOSTING):
+        return HistogramBoosting(inner)
+    # By name, so that an optional library is imported only for a model of its own.
+    packages = {kind.__module__.partition(".")[0] for kind in type(inner).__mro__}
+    if "lightgbm" in packages:
+        from workflow_lib.trees.lightgbm_models import LightGBM
+
+        return LightGBM(inner)
+    if "xgboost" in packages:
+        from workflow_lib.trees.xgboost_models import XGBoost
+
+        return XGBoost(inner)
+    if isinstance(inner, MultiOutputClassifier | MultiOutputRegressor):
+        raise UserError(f"{type(inner).__name__} {SEVERAL_OUTPUTS}")
+    name = f"{type(inner).__name__}{' (CatBoost)' * ('catboost' in packages)}"
     raise UserError(
-        f"a {type(inner).__name__} cannot be shrunk. Pass a random forest, extra trees, bagged "
-        "trees, or a Pipeline that ends in one."
+        f"a {name} cannot be shrunk. Pass scikit-learn's random forest, extra trees, bagged trees "
+        "or gradient boosting, a LightGBM or XGBoost model, or a Pipeline that ends in one."
     )
 
 
@@ -28,8 +53,20 @@ def read(model: Model) -> TreeSum:
 
 
 def write(model: Model, form: TreeSum) -> Model:
-    """A model of the class that came in, with the trees and the base of `form`."""
-    return rewrapped(model, library_of(model).write(form))
+    """A model of the class that came in, with the trees and the base of `form`.
+
+    Its library must answer as the form does, on rows with gaps and with cells beside thresholds.
+    """
+    written = library_of(model).write(form)
+    library, rows = library_of(written), probe_rows(form)
+    check_alike(library.answers_on_rows(rows), form, rows, written)
+    rows = with_gaps(rows)
+    try:
+        given = library.answers_on_rows(rows)
+    except ValueError:  # Not every model takes missing values.
+        return rewrapped(model, written)
+    check_alike(given, form, rows, written)
+    return rewrapped(model, written)
 
 
 def is_boosted(model: Model) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from scipy import sparse
 
-from workflow_lib.core.chunks import chunks, dense
+from workflow_lib.core.chunks import chunks
 from workflow_lib.core.compiled import kernel
 from workflow_lib.trees.form import Table, Tree, TreeSum
 
@@ -46,18 +47,50 @@ def find_leaves(
             descending = int(np.int64(kept))
 
 
-def route(trees: Sequence[Tree], X: Table, threads: int = 1) -> np.ndarray:
+@kernel
+def _find_leaves_by_category(
+    X: np.ndarray,
+    column: np.ndarray,
+    threshold: np.ndarray,
+    missing_right: np.ndarray,
+    children: np.ndarray,
+    categories_right: np.ndarray,
+    leaves: np.ndarray,
+) -> None:
+    """The plain walk, for a tree with splits on categories."""
+    other = categories_right.shape[1] - 1
+    for row in range(len(X)):
+        node = 0
+        while node >= 0:
+            x = X[row, column[node]]
+            if np.isnan(x):
+                side = missing_right[node]
+            elif np.isnan(threshold[node]):
+                side = categories_right[node, int(x) if 0 <= x < other else other]
+            else:
+                side = x > threshold[node]
+            node = children[node, np.uint8(side)]
+        leaves[row] = ~node
+
+
+def route(
+    trees: Sequence[Tree], X: Table, threads: int = 1, dtype: type[np.floating] = np.float32
+) -> np.ndarray:
     """Each row's leaf in each tree, of shape (trees, rows). `X` may be sparse."""
     leaves = np.empty((len(trees), X.shape[0]), dtype=np.uint32)
 
     def walk(rows: np.ndarray, chunk: slice, share: int) -> None:
         for tree, found in zip(trees[share::threads], leaves[share::threads], strict=True):
             splits = tree.column, tree.threshold, tree.missing_right, tree.children
-            find_leaves(rows, *splits, found[chunk])
+            if tree.categories_right.size:
+                _find_leaves_by_category(rows, *splits, tree.categories_right, found[chunk])
+            else:
+                find_leaves(rows, *splits, found[chunk])
 
     with ThreadPoolExecutor(threads) as workers:
         for chunk in chunks(*X.shape):
-            rows = dense(X[chunk])
+            rows = X[chunk].toarray() if sparse.issparse(X) else X[chunk]
+            rows = np.require(rows, dtype, ["C", "W"])
             for done in [workers.submit(walk, rows, chunk, share) for share in range(threads)]:
                 done.result()
     return leaves
@@ -67,7 +100,8 @@ def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
     """What the model says before its link, of shape (rows, outputs)."""
     total = np.zeros((len(form.base), X.shape[0]))
     for chunk in chunks(X.shape[0], len(form.trees) // 16):
-        for tree, leaves in zip(form.trees, route(form.trees, X[chunk], threads), strict=True):
+        reached = route(form.trees, X[chunk], threads, form.dtype)
+        for tree, leaves in zip(form.trees, reached, strict=True):
             for output, values in enumerate(tree.values.T, tree.output):
                 total[output, chunk] += values.take(leaves)
     return np.ascontiguousarray(total.T) / (form.n_rounds if form.averaged else 1) + form.base

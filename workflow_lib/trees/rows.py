@@ -12,6 +12,15 @@ from workflow_lib.core.words import quoted
 from workflow_lib.trees.form import Model, Table
 
 
+class AbsentIsMissing(sparse.csr_matrix):
+    """Sparse rows in which a cell that is not stored is missing, as it is to XGBoost."""
+
+    def toarray(self, order: None = None, out: None = None) -> np.ndarray:
+        rows = np.full(self.shape, np.nan, dtype=self.dtype)
+        rows[np.repeat(np.arange(len(rows)), np.diff(self.indptr)), self.indices] = self.data
+        return rows
+
+
 def transformed(steps: Sequence[Model], X: Table) -> Table:
     for step in steps:
         if not isinstance(step, ColumnTransformer):  # That one finds its columns by name.

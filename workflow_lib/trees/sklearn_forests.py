@@ -89,6 +89,14 @@ class Forest(Library):
     def first_rounds(self, count: int) -> Model:
         return subforest(self.model, range(count))
 
+    def answers_on_rows(self, rows: np.ndarray) -> np.ndarray:
+        """As scikit-learn's own class answers, since a subclass may add to what the trees say."""
+        plain = copy(self)
+        plain.model = copy(self.model)
+        plain.model.__class__ = next(kind for kind in FORESTS if isinstance(self.model, kind))
+        plain.model.n_jobs, plain.model.verbose = None, 0
+        return Library.answers_on_rows(plain, rows)
+
 
 def member_columns(forest: Model) -> list[np.ndarray]:
     """For each tree, the forest's column behind each of its own."""
