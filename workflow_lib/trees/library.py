@@ -69,7 +69,7 @@ class Library(ABC):
         """The same for an array such as `rows` gives. It raises ValueError if gaps are refused."""
         unnamed = copy(self)
         unnamed.model = copy(self.model)
-        vars(unnamed.model).pop("feature_names_in_", None)
+        unnamed.model.__dict__.pop("feature_names_in_", None)
         return unnamed.answers(rows)
 
     def refuse(self, what: str) -> NoReturn:

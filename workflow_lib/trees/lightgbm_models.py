@@ -223,7 +223,7 @@ def _read_tree(fields: dict[str, str], scale: float, output: int, n_codes: int) 
         split: np.flatnonzero(
             np.unpackbits(sets[int(threshold[split])].view(np.uint8), bitorder="little")
         )
-        for split in np.flatnonzero(coded)
+        for split in np.flatnonzero(coded).tolist()
     }
     return Tree(
         numbers("split_feature", np.uint32),

@@ -145,7 +145,7 @@ class HistogramBoosting(_Boosting):
             splits["missing_go_to_left"] == 0,
         )
         width, right = n_categories.max(), {}
-        for split in np.flatnonzero(splits["is_categorical"]):
+        for split in np.flatnonzero(splits["is_categorical"]).tolist():
             words = predictor.raw_left_cat_bitsets[splits["bitset_idx"][split]]
             sides = np.full(width + 1, missing_right[split])  # An unknown category is missing.
             known = n_categories[column[split]]

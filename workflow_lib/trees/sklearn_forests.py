@@ -139,7 +139,7 @@ def subforest(forest: Model, kept: Sequence[int]) -> Model:
     """A copy of the forest with only these trees, and no stale count or out-of-bag figure."""
     small = _view(forest, kept)
     for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-        vars(small).pop(name, None)
+        small.__dict__.pop(name, None)
     if hasattr(small, "_sample_weight"):
         small._sample_weight = None  # A number per training row can outweigh all the trees.
     small.n_estimators, small.oob_score, small.warm_start = len(kept), False, False

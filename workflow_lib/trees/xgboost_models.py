@@ -94,9 +94,12 @@ class XGBoost(Library):
         for column, entry in enumerate(self._stored_categories.get("enc", [])):
             if entry.get("offsets"):
                 text = bytes(byte % 256 for byte in entry["values"])
-                known[column] = [
-                    text[a:b].decode(errors="replace") for a, b in pairwise(entry["offsets"])
-                ]
+                if not text.isascii():  # XGBoost cuts the bytes by the number of characters.
+                    raise UserError(
+                        "XGBoost does not store categories with letters beyond ASCII whole, so "
+                        "they cannot be matched to a file. Shrink this model in Python."
+                    )
+                known[column] = [text[a:b].decode() for a, b in pairwise(entry["offsets"])]
             elif entry["values"]:
                 known[column] = entry["values"]
         return known
@@ -104,9 +107,10 @@ class XGBoost(Library):
     def read(self) -> TreeSum:
         document = self._json(self.n_rounds)
         forest, n_categories = _forest(document), np.zeros(self.n_columns, dtype=int)
-        n_categories[np.flatnonzero(np.array(self._booster.feature_types or [""]) == "c")] = 1
-        for column, known in self.categories.items():
-            n_categories[column] = len(known)
+        for column, kind in enumerate(self._booster.feature_types or ()):
+            n_categories[column] = kind == "c"
+        counts = np.diff(self._stored_categories.get("feature_segments", []))
+        n_categories[: len(counts)] = np.maximum(n_categories[: len(counts)], counts)
         for tree in forest["trees"]:
             columns = np.array(tree["split_indices"])[tree["categories_nodes"]]
             columns = np.repeat(columns, tree["categories_sizes"])
@@ -134,7 +138,7 @@ class XGBoost(Library):
         if "weight_drop" in document["learner"]["gradient_booster"]:
             document["learner"]["gradient_booster"]["weight_drop"] = [1.0] * len(trees)
         booster = self._loaded(document)
-        booster.set_param("num_parallel_tree", 1)
+        booster.set_param("num_parallel_tree", "1")
         small = self._around(booster)
         if self._wrapped:
             small.num_parallel_tree = None
@@ -189,7 +193,7 @@ class XGBoost(Library):
     def rows(self, X: Table) -> Table:
         check_column_names(self.column_names, X)
         check_width(np.shape(X), self.n_columns)
-        coded = hasattr(X, "columns") and self.categories
+        coded = hasattr(X, "columns") and self._stored_categories.get("enc")
         try:  # Given the categories of training, XGBoost turns others into the same codes.
             matrix = self._matrix(X, self._booster.get_categories() if coded else None)
         except (TypeError, ValueError) as error:
