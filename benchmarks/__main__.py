@@ -12,6 +12,7 @@ BENCHMARKS = (
     "large",
     "early_stopping",
     "shrinking",
+    "rare_classes",
     "kernels",
     "startup",
 )

@@ -25,7 +25,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from workflow_lib import Pruner, Selection, prune
 
-pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
+pytestmark = [
+    pytest.mark.sklearn_compat,
+    pytest.mark.filterwarnings("error::UserWarning", "ignore:With .* rows are ranked worse"),
+]
 
 X, CODES = make_classification(300, 8, n_informative=5, n_classes=3, random_state=0)
 Y = np.array(["low", "high", "mid"])[CODES]

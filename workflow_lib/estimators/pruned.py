@@ -23,13 +23,14 @@ from workflow_lib.core.sampling import stratified_holdout
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.selection import VotingRule
 from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
-from workflow_lib.estimators.pruning import prune_with, voting_pruner
+from workflow_lib.estimators.pruning import prepared_method, prune_with
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
 from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
 from workflow_lib.pruners.base import needed_inputs
 from workflow_lib.pruners.given import Method
+from workflow_lib.scorers import GivenMetric
 
 Part = tuple[Any, np.ndarray]
 
@@ -43,7 +44,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         Whatever `prune` takes; None is a default random forest. A clone is trained. One in a
         `FrozenEstimator` is only pruned, so fit on rows that it has not seen. If the method needs
         training rows too, as "dep" does, half of the given rows then stand in for them.
-    method, voting
+    method, metric, voting
         As for `prune`.
     size : int or None
         How many members to keep. None leaves it to the method.
@@ -63,6 +64,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
     """
 
     pruned_: PrunedEnsemble
+    metric: GivenMetric | None = None  # For pickles from before there was one.
 
     def __init__(
         self,
@@ -70,6 +72,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         method: Method = "auto",
         *,
         size: int | None = None,
+        metric: GivenMetric | None = None,
         voting: VotingRule | None = None,
         method_params: dict[str, Any] | None = None,
         validation_fraction: float = 0.25,
@@ -78,6 +81,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         self.estimator = estimator
         self.method = method
         self.size = size
+        self.metric = metric
         self.voting = voting
         self.method_params = method_params
         self.validation_fraction = validation_fraction
@@ -85,7 +89,9 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the ensemble unless it is frozen, and prune it."""
-        pruner = voting_pruner(self.method, self._method_parameters(), self.voting)
+        params = self._method_parameters()
+        metric = params.pop("metric", self.metric)
+        pruner, metric = prepared_method(self.method, params, self.voting, metric)
         share = self.validation_fraction
         if not (isinstance(share, Real) and 0 < share < 1):
             raise UserError(f"validation_fraction must lie between 0 and 1, but is {share!r}.")
@@ -101,7 +107,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
             refuse_unsupported(unwrapped(ensemble)[0])
             train, validation = _split(*validation, share, rng)
             ensemble = _trained(ensemble, train, rng)
-        self.pruned_ = prune_with(pruner, ensemble, validation, train, self.voting, rng)
+        self.pruned_ = prune_with(pruner, ensemble, validation, train, self.voting, metric, rng)
         for name in ("selected_", "estimators_", "weights_", "voting_", "classes_"):
             setattr(self, name, getattr(self.pruned_, name))
         return self
@@ -126,7 +132,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
 
     def _method_parameters(self) -> dict[str, Any]:
         params = dict(self.method_params or {})
-        for name in {"size", "voting"}.intersection(params):
+        for name in {"size", "metric", "voting"}.intersection(params):
             if getattr(self, name) is not None:
                 raise UserError(f"{name} is given twice: take it out of method_params.")
         return params if self.size is None else {**params, "size": self.size}

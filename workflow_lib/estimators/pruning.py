@@ -10,11 +10,13 @@ import numpy as np
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.seeds import as_rng
 from workflow_lib.core.selection import VotingRule
+from workflow_lib.estimators.lost_ranking import losses_to_report
 from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
 from workflow_lib.pools.adapters import as_pool, labelled_rows
 from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
-from workflow_lib.pruners.given import Method, as_pruner, takes_parameter
+from workflow_lib.pruners.given import Method, as_pruner, has_own_metric, takes_parameter
+from workflow_lib.scorers import GivenMetric, as_metric
 
 
 def prune(
@@ -23,6 +25,7 @@ def prune(
     y: Any,
     method: Method = "auto",
     *,
+    metric: GivenMetric | None = None,
     train: tuple[Any, Any] | None = None,
     voting: VotingRule | None = None,
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
@@ -39,6 +42,9 @@ def prune(
         Validation rows and their labels, which the members were not fitted on.
     method : str, Pruner, Pruner subclass or function
         A name from `ensprune methods`, "file.py:Name", or a method or greedy criterion itself.
+    metric : str, scikit-learn scorer or None
+        What "auto", "caruana" or a method of your own selects for; None is the error. The other
+        methods select as published, with a warning. See docs/rare-classes.md.
     train : (X_train, y_train) or None
         The rows that the members were fitted on. Some methods, such as "dep", need them.
     voting : "majority", "average" or None
@@ -52,17 +58,32 @@ def prune(
     PrunedEnsemble
         A fitted classifier that holds only the kept members, whose positions are `selected_`.
     """
-    pruner = voting_pruner(method, params, voting)
-    return prune_with(pruner, ensemble, (X, y), train, voting, as_rng(random_state))
+    pruner, metric = prepared_method(method, params, voting, metric)
+    return prune_with(pruner, ensemble, (X, y), train, voting, metric, as_rng(random_state))
 
 
-def voting_pruner(method: Method, params: Mapping[str, Any], voting: str | None) -> Pruner:
-    """Build the method, and have it select by the rule `voting` if it has that parameter."""
+def prepared_method(
+    method: Method, params: Mapping[str, Any], voting: str | None, metric: GivenMetric | None
+) -> tuple[Pruner, GivenMetric | None]:
+    """The built method, and the metric for its problem.
+
+    A method with a parameter `voting` selects by that rule. One with a parameter `metric` gets the
+    value there, whatever it means by it, unless it declares that it reads the problem's.
+    """
     if voting is not None and voting not in get_args(VotingRule):
         raise UserError(unknown_name("voting rule", voting, get_args(VotingRule)))
     if voting is not None and takes_parameter(method, "voting"):
         params = {**params, "voting": voting}
-    return as_pruner(method, params)
+    if metric is not None and has_own_metric(method):
+        params, metric = {**params, "metric": metric}, None
+    pruner = as_pruner(method, params)
+    if metric is not None and "metric" not in wanted_inputs(pruner):
+        warnings.warn(
+            f"{type(pruner).__name__} does not read the metric, and selects as it always does. "
+            "The methods 'auto' and 'caruana' do.",
+            stacklevel=3,
+        )
+    return pruner, metric
 
 
 def prune_with(
@@ -71,6 +92,7 @@ def prune_with(
     validation: tuple[Any, Any],
     train: tuple[Any, Any] | None,
     voting: VotingRule | None,
+    metric: GivenMetric | None,
     rng: np.random.Generator,
 ) -> PrunedEnsemble:
     """`prune`, for a method that is already built."""
@@ -86,7 +108,11 @@ def prune_with(
                 )
     held_out = labelled_rows(pool, *validation)
     seen = labelled_rows(pool, *train, "y_train") if train and "train" in wanted else None
-    selection = run_pruner(pruner, build_problem(pool, held_out, seen, wanted), rng)
+    judged_by = as_metric(metric, pool.classes)
+    problem = build_problem(pool, held_out, seen, wanted)
+    if "metric" in wanted:
+        problem = replace(problem, metric=judged_by)
+    selection = run_pruner(pruner, problem, rng)
     if voting is not None and voting != selection.voting:
         if selection.size < len(pool.members):
             warnings.warn(
@@ -95,4 +121,6 @@ def prune_with(
                 stacklevel=3,
             )
         selection = replace(selection, voting=voting)
+    for message in losses_to_report(pool, held_out, problem.validation, selection, problem.metric):
+        warnings.warn(message, stacklevel=3)
     return PrunedEnsemble._of(ensemble, pool, selection)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.voting import two_largest
+from workflow_lib.core.words import quoted
 from workflow_lib.estimators.parallel_inputs import (
     check_between,
     check_count,
@@ -37,6 +38,7 @@ from workflow_lib.sequential.vote_log import VoteLog
 
 GROWABLE = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier)
 SIZING_RULES = ("doubling", "banfield")
+ROWS_TO_EXPECT_A_RARE_CLASS = 50
 
 
 def adequate_size(
@@ -74,6 +76,7 @@ def adequate_size(
     inner = unwrapped(ensemble)[0]
     votes = out_of_bag_votes(inner, pool, rows) if out_of_bag else member_votes(pool, rows)
     counts = count_votes(votes, len(rows), len(pool.classes))
+    _warn_of_classes_never_favoured(counts, pool.classes)
     size = size_for_rows(counts, confidence, max_size)
     if size is None:
         first, second = two_largest(counts)
@@ -86,6 +89,21 @@ def adequate_size(
             stacklevel=2,
         )
     return size or int(max_size)
+
+
+def _warn_of_classes_never_favoured(counts: np.ndarray, classes: np.ndarray) -> None:
+    """A class that should be among the rows, by its share of the votes, yet wins on none."""
+    expected_rows = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).sum(axis=0)
+    wins = np.bincount(counts.argmax(axis=1), minlength=len(classes))
+    constant = wins.max() == len(counts) >= ROWS_TO_EXPECT_A_RARE_CLASS
+    ignored = classes[(wins == 0) & ((expected_rows >= 3) | constant)]
+    if len(ignored):
+        warnings.warn(
+            f"The votes never favour the class {quoted(ignored)} on these {len(counts):,} rows. "
+            "This size only keeps the labels stable, and may be far too small to rank rows by "
+            "a rare class. For that, use prune(..., metric='roc_auc').",
+            stacklevel=3,
+        )
 
 
 class AdequateSizeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):

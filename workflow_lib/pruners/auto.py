@@ -1,14 +1,17 @@
 """The default method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workflow_lib.core.metric import ERROR
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.selection import Selection, VotingRule
 from workflow_lib.core.voting import leaders
 from workflow_lib.measures.shares import mean_payoffs, mean_shares, residual_products
+from workflow_lib.metrics import metric_named
 from workflow_lib.pruners.base import Count, Pruner
+from workflow_lib.pruners.by_metric import MetricName, balanced_products, size_to_score_by
 from workflow_lib.search.quadratic import descend, greedy_order
 
 # Set on the DEP paper's tasks, with other seeds than those of the committed reports.
@@ -21,6 +24,7 @@ CLOSE_MARGIN = 0.3
 AGREEMENT_WEIGHT = 0.25
 PULL_TO_EQUAL_WEIGHTS = 5.0
 LEAST_WEIGHT = 0.1
+BALANCES = (0, 0.5, 1)
 
 
 @dataclass(frozen=True)
@@ -42,22 +46,32 @@ class Auto(Pruner):
     more they differ, the more each further member cancels. It keeps fewer if the pool has too
     few good ones.
 
+    A metric of probabilities, such as ROC AUC, raises that size, to at most half the pool. It does
+    not choose the members: a few rare rows would mislead it more than they do the Brier score. For
+    another metric of labels than the error, the classes count as they occur, then half-way to
+    equally, then equally. The metric picks among the three results, and a tie goes to the first.
+
     Parameters
     ----------
     voting : "average", "majority" or None
         With "majority", votes take the place of probabilities. None averages if it can.
     weighted : bool
         Whether averaged members get weights. Under "majority" they never do.
+    metric : str or None
+        None takes the problem's.
     """
 
-    uses = ("probabilities", "train", "mixed")
+    uses = ("probabilities", "train", "mixed", "metric")
     source = "ensprune"
 
     size: Count | None = None
     voting: VotingRule | None = None
     weighted: bool = True
+    metric: MetricName | None = None
 
     def select(self, problem: Problem, rng: np.random.Generator) -> Selection:
+        if self.metric:
+            problem = replace(problem, metric=metric_named(self.metric))
         votes = problem.validation
         voting = self.voting or ("majority" if votes.probabilities is None else "average")
         products = residual_products(votes, voting, SHARPNESS)
@@ -65,19 +79,30 @@ class Auto(Pruner):
         pilot = order[:PILOT_SIZE]
         distances = _squared_distances(products, pilot)
         size = self.size or _automatic_size(products, order, np.sqrt(distances[pilot].mean()))
+        if not self.size and problem.metric.needs_probabilities:
+            size = size_to_score_by(problem, voting, size)
 
         gains = _gains(problem, voting, pilot)
         # The pilot says little about a set that is much smaller than it.
         corrected = products - min(1, size / PILOT_SIZE) * np.add.outer(gains, gains) / 2
         if problem.mixed is not None:
             corrected += residual_products(problem.mixed, voting, SHARPNESS)
-        order = greedy_order(corrected)
-        kept, _ = _improved(corrected, order[:size])
+        if problem.metric.name == ERROR.name or problem.metric.needs_probabilities:
+            return self._lowest(corrected, size, voting, distances)
+        shift = balanced_products(votes, voting, SHARPNESS) - products
+        found = (self._lowest(corrected + b * shift, size, voting, distances) for b in BALANCES)
+        return min(found, key=problem.loss)
+
+    def _lowest(
+        self, matrix: np.ndarray, size: int, voting: VotingRule, distances: np.ndarray
+    ) -> Selection:
+        order = greedy_order(matrix)
+        kept, _ = _improved(matrix, order[:size])
         members = order[kept[order]]
         if not self.weighted or voting == "majority":
             return Selection(members, voting=voting)
         penalty = PULL_TO_EQUAL_WEIGHTS * (distances[members].mean() + 1e-6)
-        return Selection(members, _weights(corrected[np.ix_(members, members)], penalty), voting)
+        return Selection(members, _weights(matrix[np.ix_(members, members)], penalty), voting)
 
 
 def _weights(matrix: np.ndarray, penalty: float) -> np.ndarray:

@@ -5,38 +5,47 @@ from dataclasses import dataclass
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
+from workflow_lib.core.metric import ERROR, Answers, Metric, positive_class
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.selection import Selection
-from workflow_lib.core.votes import ROW_COST
-from workflow_lib.core.voting import TIE_TOLERANCE
+from workflow_lib.core.votes import ROW_COST, Votes
+from workflow_lib.core.voting import TIE_TOLERANCE, leaders
+from workflow_lib.metrics import metric_named
 from workflow_lib.pruners.base import Count, Pruner
+from workflow_lib.pruners.by_metric import MetricName
 
 
 @dataclass(frozen=True)
 class Caruana(Pruner):
-    """Add, with replacement, the member that most lowers the error of the averaged probabilities.
+    """Add, with replacement, the member that gives the averaged probabilities the best metric.
 
-    Probabilities are (members, rows, classes), on validation. A tied row costs its share. Equal
-    errors go to the lower Brier score, then to the lowest index. A member's weight is how often
-    it was added. Without `size`, the best of the `rounds` steps is kept; with it, the last, and
-    the choice is narrowed just enough to end with that many distinct members.
+    Probabilities are (members, rows, classes), on validation. The metric is `metric`, or else the
+    problem's. In the error, a tied row costs its share. Equal values go to the lower Brier score,
+    then to the lowest index. A member's weight is how often it was added. Without `size`, the best
+    of the `rounds` steps is kept; with it, the last, and the choice is narrowed just enough to end
+    with that many distinct members.
     """
 
     needs = ("probabilities",)
+    uses = ("metric",)
     source = "Caruana, Niculescu-Mizil, Crew and Ksikes, 2004"
 
     size: Count | None = None
     rounds: Count = 50
+    metric: MetricName | None = None
 
     def select(self, problem: Problem, rng: np.random.Generator) -> Selection:
         votes, soft = problem.validation, problem.validation.probabilities
         assert soft is not None
+        metric = metric_named(self.metric) if self.metric else problem.metric
         totals = np.zeros((votes.n_rows, votes.n_classes))
         used = np.zeros(votes.n_members, dtype=bool)
         picks, scores = [], []
         rounds = max(self.rounds, self.size or 0)
         for count in range(1, rounds + 1):
             costs, briers = _scores_if_added(soft.table, soft.index, votes.y, totals, count)
+            if metric.name != ERROR.name:
+                costs = _losses_if_added(metric, votes, totals, count)
             candidates = self._candidates(used, rounds - count + 1)
             best = candidates[np.lexsort((briers[candidates].round(9), costs[candidates]))[0]]
             picks.append(best)
@@ -52,6 +61,16 @@ class Caruana(Pruner):
         if missing == 0:
             return np.flatnonzero(used)
         return np.flatnonzero(~used) if missing == rounds_left else np.arange(len(used))
+
+
+def _losses_if_added(metric: Metric, votes: Votes, totals: np.ndarray, count: int) -> np.ndarray:
+    """Each member's loss, were it the `count`-th in the average, (members,)."""
+    assert votes.probabilities is not None
+    positive, losses = positive_class(votes.y), np.empty(votes.n_members)
+    for member in range(votes.n_members):
+        shares = (totals + votes.probabilities.of(member)) / count
+        losses[member] = metric.loss(Answers(votes.y, leaders(shares), shares, positive))
+    return np.nan_to_num(losses).round(9)  # Where it is undefined, the Brier score decides.
 
 
 @kernel

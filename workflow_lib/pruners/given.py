@@ -36,5 +36,15 @@ def takes_parameter(method: Method, name: str) -> bool:
     return (is_criterion and name == "size") or name in inspect.signature(target).parameters
 
 
+def has_own_metric(method: Method) -> bool:
+    """Whether `method` has a parameter `metric`, and does not ask for the problem's."""
+    target = _target(method)
+    declared = any("metric" in getattr(target, name, ()) for name in ("needs", "uses"))
+    if declared or isinstance(target, Pruner) or not callable(target):
+        return False
+    parameters = inspect.signature(target).parameters.values()
+    return any(each.name == "metric" or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
 def _target(method: Method) -> Any:
     return load_reference(method_reference(method)) if isinstance(method, str) else method

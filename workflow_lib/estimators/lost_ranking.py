@@ -1,0 +1,72 @@
+"""What `prune` must say about its result: a ranking that was lost, or a metric without a value."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from workflow_lib.core.metric import RARE_SHARE, Metric
+from workflow_lib.core.problem import Problem, answers_of
+from workflow_lib.core.selection import Selection
+from workflow_lib.core.votes import Votes
+from workflow_lib.core.words import counted
+from workflow_lib.metrics import METRICS
+from workflow_lib.pools.collect import Collector
+from workflow_lib.pools.members import Labelled, Pool
+from workflow_lib.pruners.by_metric import enough_to_rank_by, typical_loss
+
+AUC = METRICS["roc_auc"]
+CLEARLY_WORSE = 0.015
+
+
+def losses_to_report(
+    pool: Pool, validation: Labelled, votes: Votes, selection: Selection, metric: Metric
+) -> Iterator[str]:
+    """The warnings that this selection calls for. `votes` are those on `validation`."""
+    if selection.size == votes.n_members:
+        return
+    if votes.probabilities is None and all(member.has_probabilities for member in pool.members):
+        votes = Collector(pool, True).votes(*validation)
+    if np.isnan(metric.score(answers_of(votes, selection))):
+        yield (
+            f"The {metric.label} is undefined on the validation rows, so it did not guide the "
+            "selection. Give rows of every class."
+        )
+    if fall := _fall_in_auc(votes, selection, all(member.is_tree for member in pool.members)):
+        advice = "a larger size" if metric.ranks else "metric='roc_auc'"
+        yield (
+            f"With {counted(selection.size, 'member')}, rows are ranked worse than by all "
+            f"{votes.n_members}: the ROC AUC on the validation rows falls {fall}. If you use the "
+            f"probabilities, pass {advice}."
+        )
+
+
+def _fall_in_auc(votes: Votes, selection: Selection, are_trees: bool) -> str:
+    """The fall as "from ... to ...", or "" unless it is clear."""
+    rule = "majority" if votes.probabilities is None else "average"
+    whole = answers_of(votes, Selection(np.arange(votes.n_members), voting=rule))
+    kept = answers_of(votes, selection)
+    before, after = AUC.score(whole), AUC.score(kept)
+    if before - after > CLEARLY_WORSE and AUC.interval(whole, kept)[0] > 0:
+        return f"from {before:.3f} to {after:.3f}"
+    # The members were chosen for their answers on the few rare rows, which hides the loss there.
+    is_few = selection.size < enough_to_rank_by(votes.n_members)
+    if is_few and are_trees and _has_rare_class(votes) and _leaves_are_pure(votes):
+        typical = -typical_loss(Problem(votes, metric=AUC), selection.voting, selection.size)
+        if before - typical > CLEARLY_WORSE:
+            return (
+                f"from {before:.3f} to {typical:.3f} for that many trees (the chosen ones have "
+                f"{after:.3f}, but these rows chose them)"
+            )
+    return ""
+
+
+def _has_rare_class(votes: Votes) -> bool:
+    """Under a quarter of the rows with two classes, and with more, under half an equal share."""
+    sizes = np.unique(votes.y, return_counts=True)[1]
+    return bool(sizes.min() < 2 * RARE_SHARE * sizes.mean())
+
+
+def _leaves_are_pure(votes: Votes) -> bool:
+    """If most are, any few trees rank about alike, and chosen ones do little better on new rows."""
+    soft = votes.probabilities
+    return soft is not None and (soft.table.max(axis=1) == 1)[soft.index].mean() > 0.5
