@@ -21,6 +21,7 @@ _HOMES = {
     "adequate_size": "estimators.sizing",
     "check_pruner": "pruners.checks",
     "difficult_instances": "estimators.difficulty",
+    "export": "shrinking.export",
     "prune": "estimators.pruning",
     "shrink": "shrinking.api",
     "shrink_verdict": "shrinking.verdict",

@@ -27,7 +27,8 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.models import with_trees
 from workflow_lib.shrinking.quality import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
-from workflow_lib.trees.sklearn_trees import check_tree, set_leaves
+from workflow_lib.trees.damage import check_tree
+from workflow_lib.trees.sklearn_trees import set_leaves
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
 

@@ -11,9 +11,9 @@ from sklearn.tree import DecisionTreeRegressor
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools.adapters import as_pool
 from workflow_lib.trees import models
+from workflow_lib.trees.damage import check_tree
 from workflow_lib.trees.routing import scores
 from workflow_lib.trees.sklearn_forests import FORESTS
-from workflow_lib.trees.sklearn_trees import check_tree
 
 pytestmark = pytest.mark.sklearn_compat
 

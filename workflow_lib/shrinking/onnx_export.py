@@ -1,20 +1,20 @@
 """An ONNX file that ONNX Runtime has shown to answer as the model does, or a refusal."""
 
 import json
-from typing import Any
 
 import numpy as np
 import onnxruntime
 import pandas as pd
-from onnx import GraphProto, helper
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import make_pipeline
+from onnx import ModelProto, helper
+from scipy import sparse
 
+from workflow_lib.core.chunks import chunks
 from workflow_lib.core.errors import UserError
-from workflow_lib.pools.refusals import unwrapped
-from workflow_lib.shrinking.onnx_graph import OPSETS, forest_model
-from workflow_lib.trees.form import rounded_down
-from workflow_lib.trees.sklearn_forests import flatten
+from workflow_lib.shrinking.onnx_graph import check_writable, onnx_model
+from workflow_lib.trees.form import Model, Table
+from workflow_lib.trees.models import answers, library_of, rows_of
+from workflow_lib.trees.probes import probe_rows, with_gaps
+from workflow_lib.trees.wrappers import unwrapped
 
 TOLERANCE = 1e-5
 """ONNX adds in float32. Labels may differ only between classes that are this close."""
@@ -22,58 +22,60 @@ TOLERANCE = 1e-5
 PROBES = 2000
 
 
-def checked_onnx(model: Any, X: Any) -> bytes:
-    """The model as ONNX. skl2onnx converts a pipeline's steps, in float64 where it can."""
-    forest, steps = unwrapped(model)
+def checked_onnx(model: Model, X: Table) -> bytes:
+    """The model as ONNX. A pipeline's steps are converted in float64 where they can be."""
+    library, steps = library_of(model), unwrapped(model)[1]
+    form = library.read()
+    check_writable(form)
+    if sparse.issparse(X):  # ONNX takes dense rows, so as many are checked as memory allows.
+        X = (X.tocsr() if steps else rows_of(model, X))[next(chunks(*X.shape))].toarray()
+    elif not isinstance(X, pd.DataFrame):
+        X = np.asarray(X)
     if not steps:
-        return _checked(model, None, [X, *_probes(forest, X)])
-    by_column = isinstance(X, pd.DataFrame) and (
-        any(isinstance(step, ColumnTransformer) for step in steps) or not all(_numeric(X))
-    )
+        if any(kind == "category" for kind in map(str, getattr(X, "dtypes", ()))):
+            raise UserError("ONNX is not written for pandas categories. Choose another format.")
+        probes = probe_rows(form, PROBES)
+        names = X.columns if isinstance(X, pd.DataFrame) else None
+        more = [
+            rows if names is None else pd.DataFrame(rows, columns=names)
+            for rows in (probes, with_gaps(probes))
+        ]
+        return _checked(onnx_model(form, library.missing), model, X, more)
     for precise in (True, False):
         try:
-            front = _converted(steps, X, by_column, precise)
-            return _checked(model, front, [X, *_with_gaps(model, X)])
+            from workflow_lib.shrinking.onnx_steps import steps_graph
+
+            proto = onnx_model(form, library.missing, steps_graph(steps, X, precise))
+            return _checked(proto, model, X, [_floats_missing(X)])
         except ImportError:
             raise UserError("a pipeline needs skl2onnx: pip install 'ensprune[onnx]'") from None
         except Exception as error:  # skl2onnx and the runtime have errors of many types.
             reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
     raise UserError(
         f"the pipeline's steps have no faithful ONNX form: {reason}. Write .skops or .joblib, or "
-        "shrink the forest alone on the transformed rows."
+        "shrink the last step alone on the transformed rows."
     )
 
 
-def _numeric(frame: pd.DataFrame) -> list[bool]:
-    return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-
-
-def _converted(steps: tuple[Any, ...], X: Any, by_column: bool, precise: bool) -> GraphProto:
-    from skl2onnx import convert_sklearn
-    from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, StringTensorType
-
-    number = DoubleTensorType if precise else FloatTensorType
-    inputs = [("X", number([None, X.shape[1]]))]
-    if by_column:
-        kinds = zip(X.columns, _numeric(X), strict=True)
-        inputs = [(name, (number if flag else StringTensorType)([None, 1])) for name, flag in kinds]
-    return convert_sklearn(make_pipeline(*steps), initial_types=inputs, target_opset=OPSETS).graph
-
-
-def _checked(model: Any, front: GraphProto | None, batches: list[Any]) -> bytes:
-    proto = forest_model(unwrapped(model)[0], front)
-    if hasattr(model, "feature_names_in_"):
-        helper.set_model_props(proto, {"columns": json.dumps(model.feature_names_in_.tolist())})
+def _checked(proto: ModelProto, model: Model, X: Table, probes: list[Table]) -> bytes:
+    """The `probes` that the model itself refuses, as some refuse gaps, are left out."""
+    library = library_of(model)
+    names = (
+        getattr(model, "feature_names_in_", None) if unwrapped(model)[1] else library.column_names
+    )
+    if names is not None:
+        helper.set_model_props(proto, {"columns": json.dumps(list(names))})
     content, options = proto.SerializeToString(), onnxruntime.SessionOptions()
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    for X in batches:
-        labels, answers = session.run(None, _feed(session, X))
-        expected = model.predict_proba(X)
-        near_best = expected >= expected.max(axis=1, keepdims=True) - TOLERANCE
-        classes = model.classes_.astype(str) if labels.dtype == object else model.classes_
-        differ = ~((labels[:, None] == classes) & near_best).any(axis=1)
-        differ |= ~(np.abs(answers - expected) <= TOLERANCE).all(axis=1)
+    for rows in (X, *probes):
+        try:
+            expected = answers(model, rows)
+        except ValueError:
+            if rows is X:
+                raise
+            continue
+        differ = _differ(session.run(None, _feed(session, rows)), expected, library.classes)
         if differ.any():
             raise UserError(
                 f"ONNX Runtime answers differently on {differ.sum():,} of {len(differ):,} rows."
@@ -81,7 +83,19 @@ def _checked(model: Any, front: GraphProto | None, batches: list[Any]) -> bytes:
     return content
 
 
-def _feed(session: Any, X: Any) -> dict[str, np.ndarray]:
+def _differ(
+    outputs: list[np.ndarray], expected: np.ndarray, classes: np.ndarray | None
+) -> np.ndarray:
+    if classes is None:
+        size = np.abs(expected) + np.abs(expected).mean()
+        return ~(np.abs(outputs[0] - expected) <= TOLERANCE * size)
+    labels, shares = outputs
+    near_best = expected >= expected.max(axis=1, keepdims=True) - TOLERANCE
+    named = labels[:, None] == (classes.astype(str) if labels.dtype == object else classes)
+    return ~(named & near_best).any(axis=1) | ~(np.abs(shares - expected) <= TOLERANCE).all(axis=1)
+
+
+def _feed(session: onnxruntime.InferenceSession, X: Table) -> dict[str, np.ndarray]:
     """A missing text is fed as the empty string."""
     inputs, frame, feed = session.get_inputs(), pd.DataFrame(X), {}
     for position, entry in enumerate(inputs):
@@ -89,33 +103,15 @@ def _feed(session: Any, X: Any) -> dict[str, np.ndarray]:
         if entry.type == "tensor(string)":
             feed[entry.name] = cells.astype(object).fillna("").astype(str).to_numpy(object)
         else:
-            feed[entry.name] = cells.to_numpy(float if "double" in entry.type else np.float32)
+            feed[entry.name] = cells.astype(
+                float if "double" in entry.type else np.float32
+            ).to_numpy()
     return feed
 
 
-def _probes(forest: Any, X: Any) -> list[Any]:
-    """Rows that the data may lack: with cells on either side of a threshold, and missing."""
-    rng, trees = np.random.default_rng(0), flatten(forest)
-    columns = np.concatenate([tree.column for tree in trees])
-    edges = rounded_down(np.concatenate([tree.threshold for tree in trees]))
-    splits = np.flatnonzero(np.abs(edges) < np.finfo(np.float32).max)
-    rows = np.asarray(X, dtype=np.float32)[rng.integers(len(X), size=PROBES)]
-    for toward in (None, np.float32("inf")) * 4 if len(splits) else ():
-        drawn = rng.choice(splits, PROBES)
-        values = edges[drawn] if toward is None else np.nextafter(edges[drawn], toward)
-        rows[np.arange(PROBES), columns[drawn]] = values
-    probes = pd.DataFrame(rows, columns=X.columns) if isinstance(X, pd.DataFrame) else rows
-    return [probes, *_with_gaps(forest, X)]
-
-
-def _with_gaps(model: Any, X: Any) -> list[Any]:
-    """Some rows with a fifth of their numbers missing, if the model takes such rows."""
+def _floats_missing(X: Table) -> Table:
+    """Some rows with a fifth of the cells missing in their columns of floats."""
     frame = pd.DataFrame(X).iloc[:PROBES]
     floats = np.array([pd.api.types.is_float_dtype(kind) for kind in frame.dtypes])
-    frame = frame.mask((np.random.default_rng(0).random(frame.shape) < 0.2) & floats)
-    rows = frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
-    try:
-        model.predict_proba(rows)
-    except ValueError:
-        return []
-    return [rows]
+    frame = frame.mask(np.isnan(with_gaps(np.zeros(frame.shape))) & floats)
+    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit, softmax
 
+from workflow_lib.core.errors import UserError
+
 Model = Any
 """A fitted model of some library, perhaps in a pipeline. The libraries share no base class."""
 
@@ -13,6 +15,8 @@ Table = Any
 """Rows as an array, a frame or a sparse matrix."""
 
 Link = Literal["identity", "logistic", "softmax", "exp"]
+
+NOT_A_TREE = "a tree is damaged: its nodes do not form a tree."
 
 
 @dataclass(frozen=True)
@@ -169,6 +173,8 @@ def linked_tree(children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     levels = [np.zeros(1, dtype=np.intp)]
     while len(level := levels[-1][children[levels[-1], 0] >= 0]):
         levels.append(children[level].ravel())
+        if sum(map(len, levels)) > len(children) or levels[-1].min() < 1:
+            raise UserError(NOT_A_TREE)
     order = np.concatenate(levels)
     splits, leaves = order[children[order, 0] >= 0], order[children[order, 0] < 0]
     number = np.zeros(len(children), dtype=np.int32)

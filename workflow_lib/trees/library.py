@@ -16,6 +16,8 @@ class Library(ABC):
     """One fitted model, outside any pipeline. Making this refuses a model that cannot be read."""
 
     boosted = True
+    missing = np.nan
+    """A number that the model takes for a missing value, as it does NaN."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -71,6 +73,13 @@ class Library(ABC):
         unnamed.model = copy(self.model)
         unnamed.model.__dict__.pop("feature_names_in_", None)
         return unnamed.answers(rows)
+
+    def own_file(self, kind: str) -> bytes:
+        """The model in a format of its library's own."""
+        raise UserError(
+            f"a {type(self.model).__name__} cannot be written as {kind}. End the name in .skops, "
+            ".joblib or .onnx."
+        )
 
     def refuse(self, what: str) -> NoReturn:
         raise UserError(f"this {type(self.model).__name__} {what}, which cannot be shrunk.")

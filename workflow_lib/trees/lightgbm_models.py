@@ -69,6 +69,7 @@ class LightGBM(Library):
             self.refuse(f"classifies with the objective {objective!r}")
         self._sigmoid = float(dict(option.split(":") for option in options).get("sigmoid", 1))
         self._zero_is_missing = self._settings.get("zero_as_missing") == "1"
+        self.missing = 0.0 if self._zero_is_missing else np.nan
         self._n_outputs = self._booster.num_model_per_iteration()
         # A column of categories lists its codes, and one of numbers gives its range in brackets.
         self._n_categories = np.array(
@@ -134,8 +135,7 @@ class LightGBM(Library):
         missing = ZERO_IS_MISSING if self._zero_is_missing else NAN_IS_MISSING
         trees = form.trees_less(0, self._scale(form.n_rounds))
         blocks = [f"Tree={i}\n{_tree_text(tree, missing)}\n\n" for i, tree in enumerate(trees)]
-        head = re.sub(r"^tree_sizes=.*\n", "", self._head, flags=re.MULTILINE)
-        return self._from_text("".join([head, *blocks, END, self._tail]), form.n_rounds)
+        return self._from_text("".join([self._head, *blocks, END, self._tail]), form.n_rounds)
 
     def first_rounds(self, count: int) -> Model:
         return self._from_text(self._booster.model_to_string(num_iteration=count), count)
@@ -145,7 +145,7 @@ class LightGBM(Library):
 
     def _from_text(self, text: str, n_rounds: int) -> Model:
         text = re.sub(r"^\[num_iterations: \d+", f"[num_iterations: {n_rounds}", text, flags=re.M)
-        booster = lightgbm.Booster(model_str=text)
+        booster = _booster_of(text)
         booster.params = {**deepcopy(self._booster.params), "num_iterations": n_rounds}
         if not self._wrapped:
             return booster
@@ -180,6 +180,23 @@ class LightGBM(Library):
         given = np.asarray(self._booster.predict(rows))
         two_classes = self.classes is not None and given.ndim == 1
         return np.column_stack([1 - given, given]) if two_classes else given
+
+    def own_file(self, kind: str) -> bytes:
+        if not kind.startswith("LightGBM"):
+            return super().own_file(kind)
+        return self._booster.model_to_string().encode()
+
+
+def from_file(content: bytes) -> Model:
+    text = content.decode().replace("\r\n", "\n")
+    if f"\n{END}" not in text or ("\nparameters:" in text) != ("\nend of parameters" in text):
+        raise UserError("this LightGBM model is cut short.")
+    return _booster_of(text)
+
+
+def _booster_of(text: str) -> lightgbm.Booster:
+    """The trees' sizes in bytes are optional, and LightGBM ends the process if they are wrong."""
+    return lightgbm.Booster(model_str=re.sub(r"^tree_sizes=.*\n", "", text, flags=re.MULTILINE))
 
 
 def _with_codes(frame: pd.DataFrame, known: list[list[object]] | None) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from workflow_lib.core.errors import UserError
 from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
 
 LEAF = -1
@@ -89,21 +88,6 @@ def _impurity(nodes: Nodes) -> np.ndarray:
         fraction, exponent = np.frexp(total / nodes.rows[level])
         impurity[level] = np.ldexp(np.floor(fraction * 2**16) + (total > 0), exponent - 16)
     return impurity
-
-
-def check_tree(tree: Any, n_columns: int) -> None:
-    """Refuse a `Tree` whose indices point outside it: scikit-learn follows them unchecked."""
-    if not 0 < tree.node_count == tree.capacity:
-        raise UserError("a tree is damaged: it miscounts its nodes.")
-    splits = np.flatnonzero(tree.children_left != LEAF)
-    children = np.stack([tree.children_left[splits], tree.children_right[splits]])
-    columns = tree.feature[splits]
-    if (children <= splits).any() or not np.array_equal(
-        np.sort(children, axis=None), np.arange(1, tree.node_count)
-    ):
-        raise UserError("a tree is damaged: its nodes do not form a tree.")
-    if ((columns < 0) | (columns >= n_columns)).any():
-        raise UserError("a tree is damaged: it tests a column that the model does not have.")
 
 
 def set_leaves(member: Any, leaf_values: np.ndarray, merge_within: float) -> None:

@@ -8,6 +8,8 @@ import json
 from copy import copy, deepcopy
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,7 @@ class XGBoost(Library):
         self._wrapped = not isinstance(model, xgboost.Booster)
         self._booster = model.get_booster() if self._wrapped else model
         self._config = json.loads(self._booster.save_config())["learner"]
+        self.missing = getattr(model, "missing", np.nan)
         custom = callable(getattr(model, "objective", None))
         self._objective = "custom" if custom else self._config["objective"]["name"]
         self.link = self.link_of(self._objective, LINKS)
@@ -202,8 +205,9 @@ class XGBoost(Library):
         return rows if sparse.issparse(X) else rows.toarray()
 
     def _matrix(self, X: Table, types: Any = None) -> xgboost.DMatrix:
-        missing = getattr(self.model, "missing", np.nan)
-        return xgboost.DMatrix(X, missing=missing, feature_types=types, enable_categorical=True)
+        return xgboost.DMatrix(
+            X, missing=self.missing, feature_types=types, enable_categorical=True
+        )
 
     def answers(self, X: Table) -> np.ndarray:
         if self._wrapped:
@@ -224,6 +228,27 @@ class XGBoost(Library):
         if several:
             return softmax(given, axis=1)
         return given if self.classes is None else np.column_stack([1 - given, given])
+
+    def own_file(self, kind: str) -> bytes:
+        if not kind.startswith("XGBoost"):
+            return super().own_file(kind)
+        if not np.isnan(self.missing):
+            raise UserError(f"{kind} does not record missing={self.missing}. Write .joblib.")
+        with TemporaryDirectory() as folder:  # Only a wrapper's save_model records its task.
+            path = Path(folder, f"model.{kind.split()[-1]}")
+            self.model.save_model(path)
+            return path.read_bytes()
+
+
+def from_file(content: bytes) -> Model:
+    """A wrapper if a wrapper saved the file, and else a booster."""
+    booster = xgboost.Booster(model_file=bytearray(content))
+    task = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
+    if task not in ("classifier", "regressor"):
+        return booster
+    model = xgboost.XGBClassifier() if task == "classifier" else xgboost.XGBRegressor()
+    model.load_model(bytearray(content))
+    return model
 
 
 def _forest(document: Json) -> Json:
