@@ -7,6 +7,12 @@ from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.intervals import (
+    auc_influences,
+    error_interval,
+    mean_interval,
+    precision_influences,
+)
 from workflow_lib.metrics import METRICS, Answers, positive_class
 from workflow_lib.scorers import as_metric
 
@@ -64,12 +70,32 @@ def test_intervals_cover_the_true_difference(name):
     assert 0.91 < np.mean([low <= truth <= high for low, high in intervals]) < 0.99
 
 
-def test_the_jackknife_is_as_wide_as_the_difference_varies():
-    metric, rng = METRICS["roc_auc"], np.random.default_rng(2)
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision", "mcc"])
+def test_an_interval_is_as_wide_as_the_difference_varies(name):
+    metric, rng = METRICS[name], np.random.default_rng(2)
     pairs = [two_models(rng, 500, (0.9, 0.1)) for _ in range(100)]
     spread = np.std([metric.score(first) - metric.score(second) for first, second in pairs])
     widths = [np.ptp(metric.interval(*pair)) for pair in pairs[:8]]
     assert np.mean(widths) == pytest.approx(2 * stats.t.ppf(0.975, 19) * spread, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("influences", "score"),
+    [(auc_influences, sk.roc_auc_score), (precision_influences, sk.average_precision_score)],
+)
+def test_influences_are_the_derivatives_by_the_rows_weights(influences, score):
+    rng = np.random.default_rng(5)
+    y, tied_scores = rng.random(25) < 0.3, rng.integers(6, size=25) / 5
+    raised = [score(y, tied_scores, sample_weight=1 + 1e-6 * row) for row in np.eye(25)]
+    slopes = (np.array(raised) - score(y, tied_scores)) / 1e-6
+    assert influences(y, tied_scores) == pytest.approx(slopes, abs=1e-6)
+
+
+def test_the_published_formulas():
+    gaps = np.repeat([1.0, -1, 0], [3, 11, 84])
+    reach = 1.959964 * ((0.04 + 0.12 - 0.08**2) / 100) ** 0.5
+    assert error_interval(gaps, 0 * gaps) == pytest.approx((-0.08 - reach, -0.08 + reach))
+    assert mean_interval(gaps) == pytest.approx(stats.ttest_1samp(gaps, 0).confidence_interval())
 
 
 def test_one_positive_row_bounds_nothing():

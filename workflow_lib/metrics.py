@@ -5,16 +5,24 @@ precision and F1 take each class against the rest, and average over the classes 
 """
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.core.intervals import Interval, error_interval, mean_interval
+from workflow_lib.core.intervals import (
+    Interval,
+    auc_influences,
+    error_interval,
+    influence_interval,
+    mean_interval,
+    precision_influences,
+)
 from workflow_lib.core.metric import ERROR, Answers, Metric, error_gaps, positive_class
 
-__all__ = ["METRICS", "Answers", "Metric", "metric_named", "positive_class"]
+__all__ = ["METRICS", "Answers", "Metric", "metric_named", "positive_class", "recall_of"]
 
 
 def _sklearn(name: str, *arguments: Any, **options: Any) -> float:
@@ -57,17 +65,26 @@ def _briers(answers: Answers) -> np.ndarray:
     return squares.sum(axis=1) / (2 if shares.shape[1] == 2 else 1)
 
 
-def _ranking(name: str, label: str) -> Metric:
-    def function(answers: Answers) -> float:
-        if len(np.unique(answers.y)) < 2 or answers.probabilities is None:
-            return np.nan
-        shares, y = answers.probabilities, answers.y
-        scores = [_sklearn(f"{name}_score", y == c, shares[:, c]) for c in answers.judged_classes]
-        return float(np.mean(scores))
+def _ranking(
+    name: str, label: str, influences: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> Metric:
+    def over_classes(measure: Callable[..., Any], answers: Answers) -> Any:
+        shares = np.asarray(answers.probabilities)
+        return np.mean([measure(answers.y == c, shares[:, c]) for c in answers.judged_classes], 0)
 
-    return Metric(
-        name, label, function, higher_is_better=True, needs_probabilities=True, ranks=True
-    )
+    def function(answers: Answers) -> float:
+        if len(np.unique(answers.y)) < 2:
+            return np.nan
+        return over_classes(partial(_sklearn, f"{name}_score"), answers)
+
+    def paired(answers: Answers, other: Answers) -> Interval:
+        gaps = over_classes(influences, answers) - over_classes(influences, other)
+        sizes = np.unique(answers.y, return_counts=True)[1]
+        # With many classes, a tiny one is a small part of the mean.
+        fewest = sizes.min() if len(sizes) == 2 else len(sizes) / np.sum(1 / sizes)
+        return influence_interval(function(answers) - function(other), gaps, int(fewest))
+
+    return Metric(name, label, function, True, needs_probabilities=True, ranks=True, paired=paired)
 
 
 def _f1(answers: Answers) -> float:
@@ -94,8 +111,8 @@ METRICS = {
         Metric("balanced_error", "balanced error", _balanced_error, paired=_paired_balanced_error),
         _mean_of("log_loss", "log loss", _log_losses),
         _mean_of("brier", "Brier score", _briers),
-        _ranking("roc_auc", "ROC AUC"),
-        _ranking("average_precision", "average precision"),
+        _ranking("roc_auc", "ROC AUC", auc_influences),
+        _ranking("average_precision", "average precision", precision_influences),
         Metric("f1", "F1", _f1, higher_is_better=True),
         Metric("mcc", "MCC", _mcc, higher_is_better=True),
         Metric("rmse", "RMSE", _of_numbers("root_mean_squared_error"), for_regression=True),
@@ -108,3 +125,16 @@ def metric_named(name: str) -> Metric:
     if name not in METRICS:
         raise UserError(unknown_name("metric", name, METRICS))
     return METRICS[name]
+
+
+def recall_of(code: int) -> Metric:
+    """The share of one class's rows that get its label. The rows must have that class."""
+
+    def function(answers: Answers) -> float:
+        return float(np.mean(answers.predicted[answers.y == code] == code))
+
+    def paired(answers: Answers, other: Answers) -> Interval:
+        gaps = error_gaps(other, answers)[answers.y == code]
+        return error_interval(gaps, np.zeros(len(gaps)))
+
+    return Metric("rare_recall", "recall", function, higher_is_better=True, paired=paired)

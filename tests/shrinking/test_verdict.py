@@ -1,18 +1,23 @@
 """The verdict's figures, its intervals, and its refusal of rows that were fitted on."""
 
+import json
+import pickle
+import re
+
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn import metrics
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import Ridge, RidgeClassifier
 
 from tests.support.forests import task
-from workflow_lib import shrink, shrink_verdict
+from workflow_lib import prune, shrink, shrink_verdict
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.models import with_trees
 from workflow_lib.shrinking.overlap import fresh_rows
-from workflow_lib.shrinking.quality import paired_interval
+from workflow_lib.trees.models import first_rounds
 
 X, y = task(labels=("a", "b", "c"))
 X_test, y_test = task(1500, ("a", "b", "c"), seed=1)
@@ -39,14 +44,16 @@ def test_the_figures_are_those_of_scikit_learn(models):
             ]
         )
     assert verdict.better and "is better than the first 3 trees" in str(verdict)
-    assert verdict.differences.eval("low < difference < high").all()
-    curve = verdict.plot().axes[0].lines[1].get_ydata()
-    assert curve[[2, -1]].tolist() == verdict.table.loc[["first", "full"], "error"].tolist()
+    assert verdict.differences.loc[["first", "full"]].eval("low < difference < high").all()
+    curve = verdict.plot().axes[0].lines[1].get_xydata()[[2, -1]]
+    assert (
+        curve.tolist() == verdict.table.loc[["first", "full"], ["bytes", "error"]].values.tolist()
+    )
 
 
 def test_it_says_when_ours_is_not_better(models):
     forest, small = models
-    verdict = shrink_verdict(forest, with_trees(forest, range(3)), X_test, y_test, fitted_on=X)
+    verdict = shrink_verdict(forest, first_rounds(forest, 3), X_test, y_test, fitted_on=X)
     assert not verdict.better and "is not better than the first 3 trees" in str(verdict)
     verdict = shrink_verdict(forest, small, X_test[:60], y_test[:60], fitted_on=X)
     assert not verdict.better and "chance could explain" in str(verdict)
@@ -72,19 +79,129 @@ def test_rows_that_repeat_by_chance_are_kept():
         fresh_rows(rows[40:140], rows[:300], "test")
 
 
-def test_the_intervals():
-    gaps, codes = np.repeat([1.0, -1, 0], [3, 11, 84]), np.arange(98) % 2
-    reach = 1.959964 * ((0.04 + 0.12 - 0.08**2) / 100) ** 0.5
-    assert paired_interval("error", gaps, codes) == pytest.approx((-0.08 - reach, -0.08 + reach))
-    expected = tuple(stats.ttest_1samp(gaps, 0).confidence_interval())
-    assert paired_interval("log_loss", gaps, codes) == pytest.approx(expected)
+@pytest.fixture(scope="module")
+def rare():
+    """A forest, and training, validation and test rows with 6% of the first class."""
+    rows, codes = make_classification(4500, 8, weights=[0.94], flip_y=0.04, random_state=0)
+    labels = np.array(["ok", "fraud"])[codes]
+    parts = list(zip(np.split(rows, 3), np.split(labels, 3), strict=True))
+    return RandomForestClassifier(40, random_state=0).fit(*parts[0]), *parts
 
 
-def test_the_balanced_interval_covers_the_truth_with_a_rare_class():
-    rng, codes = np.random.default_rng(0), np.repeat([0, 1], [180, 20])
-    chances, covered = np.where(codes, 0.3, 0.04), []
-    for _ in range(400):
-        gaps = (rng.random(200) < chances) * 1.0 - (rng.random(200) < 0.1)
-        low, high = paired_interval("balanced_error", gaps, codes)
-        covered.append(low <= (0.2 - 0.06) / 2 <= high)
-    assert 0.92 < np.mean(covered) < 0.99
+@pytest.mark.filterwarnings("ignore:With 1 member")
+def test_a_lost_ranking_comes_first_and_last(rare):
+    forest, _, validation, (rows, labels) = rare
+    pruned = prune(forest, *validation, size=1)
+    verdict = shrink_verdict(forest, pruned, rows, labels, fitted_on=validation[0])
+    scores, is_fraud = pruned.predict_proba(rows)[:, 0], labels == "fraud"
+    expected = {
+        "trees": 1,
+        "roc_auc": metrics.roc_auc_score(is_fraud, scores),
+        "average_precision": metrics.average_precision_score(is_fraud, scores),
+        "rare_recall": metrics.recall_score(labels, pruned.predict(rows), pos_label="fraud"),
+        "bytes": len(pickle.dumps(pruned, protocol=5)),
+    }
+    assert verdict.table.loc["shrunk", list(expected)].to_dict() == pytest.approx(expected)
+    assert verdict.table.loc["constant", "error"] == pytest.approx(is_fraud.mean())
+    assert verdict.table.eval("latency_low_ms <= latency_ms <= latency_high_ms").all()
+    assert verdict.table.loc["full", "compressed_bytes"] < verdict.table.loc["full", "bytes"] / 2
+    text = str(verdict)
+    assert "roc_auc" in verdict.lost and "The positive class is 'fraud'" in text
+    assert text.startswith("Lost") and text.index("ROC AUC") < text.index("Gained")
+    assert "worse than the full model in" in text.splitlines()[-1]
+    assert "no better than the constant answer in log loss" in text
+
+
+def test_rivals_and_a_leading_metric_in_which_higher_is_better(rare):
+    forest, train, _, test = rare
+    rivals = {"linear": RidgeClassifier().fit(*train), "itself": forest}
+    small = first_rounds(forest, 2)
+    verdict = shrink_verdict(
+        forest, small, *test, fitted_on=train[0], train=train, rivals=rivals, metric="roc_auc"
+    )
+    table, text = verdict.table, str(verdict)
+    assert table.loc["retrained", "bytes"] <= table.loc["shrunk", "bytes"]
+    assert table.loc["linear", "error"] == pytest.approx(1 - rivals["linear"].score(*test))
+    assert re.search(
+        r"is worse than the rival 'itself' \(with [\d,]+% of its bytes\): its ROC", text
+    )
+    assert "is better than the constant answer: its ROC AUC" in text
+    figures = json.loads(json.dumps(verdict.to_dict(), allow_nan=False))
+    assert figures["table"]["full"]["error"] == table.loc["full", "error"]
+    assert figures["table"]["linear"]["roc_auc"] is None
+    assert figures["differences"]["itself"]["roc_auc"]["high"] < 0
+    assert str(pickle.loads(pickle.dumps(verdict))) == text
+
+
+def test_what_grew_is_no_gain(models):
+    verdict = shrink_verdict(*models, X_test, y_test, fitted_on=X)
+    verdict.table.loc[["full", "shrunk"], "latency_ms"] = [1, 3]
+    lost, gained = str(verdict).split("\n\n")[:2]
+    assert "from 1.00 ms to 3.00 ms" in lost and "time" not in gained
+
+
+def test_an_undefined_measure_is_named(rare):
+    forest, train, _, (rows, labels) = rare
+    test = rows[labels == "ok"], labels[labels == "ok"]
+    verdict = shrink_verdict(forest, first_rounds(forest, 2), *test, fitted_on=train[0])
+    assert "undefined on these rows: ROC AUC and average precision" in str(verdict)
+    assert verdict.table["roc_auc"].isna().all()
+
+
+def test_without_labels_it_counts_the_changed_answers(models):
+    verdict = shrink_verdict(*models, X_test, None, fitted_on=X)
+    same = np.mean(models[0].predict(X_test) == models[1].predict(X_test))
+    assert verdict.to_dict()["table"]["shrunk"]["agreement"] == same
+    assert f"{1 - same:.1%} of the answers changed" in str(verdict) and verdict.plot().axes
+
+
+def test_a_regressor():
+    rows, numbers = make_friedman1(900, 6, random_state=0)
+    train, test = (rows[:500], numbers[:500]), (rows[500:], numbers[500:])
+    forest = RandomForestRegressor(12, random_state=0).fit(*train)
+    small = first_rounds(forest, 1)
+    verdict = shrink_verdict(forest, small, *test, fitted_on=train[0], train=train)
+    expected = metrics.root_mean_squared_error(test[1], small.predict(test[0]))
+    assert verdict.table.loc["shrunk", "rmse"] == pytest.approx(expected)
+    assert verdict.table.loc["constant", "rmse"] == pytest.approx(test[1].std())
+    assert verdict.lost == ["rmse", "mae"]
+    assert "is worse than the model retrained" in str(verdict)
+
+
+def test_a_bare_booster(rare):
+    _, (rows, labels), _, (test_rows, test_labels) = rare
+    y_train, truth = 1 * (labels == "fraud"), 1 * (test_labels == "fraud")
+    params = {"objective": "binary", "verbose": -1, "num_threads": 1}
+    booster = lightgbm.train(params, lightgbm.Dataset(rows, y_train), 30)
+    small = first_rounds(booster, 3)
+    verdict = shrink_verdict(
+        booster, small, test_rows, truth, fitted_on=rows, train=(rows, y_train)
+    )
+    table = verdict.table
+    expected = metrics.log_loss(truth, booster.predict(test_rows, num_iteration=3))
+    assert table.loc["shrunk", ["trees", "log_loss"]].tolist() == pytest.approx([3, expected])
+    assert table.loc["retrained", "bytes"] <= table.loc["shrunk", "bytes"]
+    assert table.loc["retrained", "log_loss"] < expected
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"rivals": {"full": None}}, "other than 'full'"),
+        ({"rivals": {"mine": RidgeClassifier()}}, "'mine' is not a fitted model"),
+        ({"rivals": {"mine": Ridge()}}, "'mine' is not a fitted model"),
+        ({"rivals": [RidgeClassifier()]}, "must map names"),
+        ({"train": X}, "must be the pair"),
+        ({"train": (X, y[1:])}, "y_train has"),
+        ({"train": (X_test, y_test)}, "held out"),
+        ({"metric": "rmse"}, "cannot judge a classifier"),
+    ],
+)
+def test_bad_arguments_are_named(models, given, message):
+    with pytest.raises(UserError, match=message):
+        shrink_verdict(*models, X_test, y_test, fitted_on=X, **given)
+
+
+def test_the_models_in_the_wrong_order_are_refused(models):
+    with pytest.raises(UserError, match="full forest first"):
+        shrink_verdict(*models[::-1], X_test, y_test, fitted_on=X)

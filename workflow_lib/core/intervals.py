@@ -34,6 +34,45 @@ def mean_interval(gaps: np.ndarray) -> Interval:
     return _around(gaps.mean(), gaps.std(ddof=1) / len(gaps) ** 0.5, len(gaps) - 1)
 
 
+def influence_interval(gap: float, influences: np.ndarray, fewest: int) -> Interval:
+    """For a difference that moves by `influences`, (rows,), when a row's weight rises by one.
+
+    This is the infinitesimal jackknife, and for the ROC AUC the method of DeLong et al. (1988).
+    The `fewest` rows of any class set the degrees of freedom.
+    """
+    if fewest < 2:
+        return UNBOUNDED
+    return _around(gap, (np.sum(influences**2) * fewest / (fewest - 1)) ** 0.5, fewest - 1)
+
+
+def auc_influences(is_positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """(rows,): the derivative of the ROC AUC by each row's weight."""
+    level, positives, negatives = _levels(is_positive, scores)
+    outranked = 1 - (negatives.cumsum() - negatives / 2) / negatives.sum()
+    outranking = (positives.cumsum() - positives / 2) / positives.sum()
+    auc = outranked @ positives / positives.sum()
+    of_rows = ((outranked - auc) / positives.sum(), (outranking - auc) / negatives.sum())
+    return np.where(is_positive, of_rows[0][level], of_rows[1][level])
+
+
+def precision_influences(is_positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """(rows,): the derivative of the average precision by each row's weight."""
+    level, positives, negatives = _levels(is_positive, scores)
+    called = (positives + negatives).cumsum()
+    precision = positives.cumsum() / called
+    mean = precision @ positives / positives.sum()
+    # A row counts in the precision of every positive row that scores no higher than it.
+    raised = np.cumsum((positives / called)[::-1])[::-1]
+    lowered = np.cumsum((positives * precision / called)[::-1])[::-1]
+    return (is_positive * (precision - mean + raised)[level] - lowered[level]) / positives.sum()
+
+
+def _levels(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each row's place among the distinct scores, highest first, and both kinds of rows at each."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    return level, np.bincount(level, is_positive), np.bincount(level, ~is_positive)
+
+
 def jackknife_interval(gap: Callable[[np.ndarray], float], y: np.ndarray) -> Interval:
     """For any difference, which `gap` computes on the rows at the positions that it is given.
 

@@ -32,8 +32,11 @@ class Answers:
     @property
     def judged_classes(self) -> list[int]:
         """The classes that are each judged against the rest."""
-        assert self.probabilities is not None
-        return [self.positive] if self.probabilities.shape[1] == 2 else np.unique(self.y).tolist()
+        if self.probabilities is None:
+            n_classes = max(self.y.max(), self.predicted.max(), 1) + 1
+        else:
+            n_classes = self.probabilities.shape[1]
+        return [self.positive] if n_classes == 2 else np.unique(self.y).tolist()
 
     def of_rows(self, rows: np.ndarray) -> "Answers":
         shares = None if self.probabilities is None else self.probabilities[rows]
@@ -62,6 +65,8 @@ class Metric:
     paired: Callable[[Answers, Answers], Interval] | None = None
 
     def score(self, answers: Answers) -> float:
+        if self.needs_probabilities and answers.probabilities is None:
+            return np.nan
         return float(self.function(answers))
 
     def as_loss(self, scores: Any) -> Any:

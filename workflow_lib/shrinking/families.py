@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_classifier
@@ -76,6 +77,26 @@ def family_of(estimator: object) -> Family | None:
     names = [kind.__name__ for kind in type(estimator).__mro__]
     found = (FAMILIES[start] for name in names for start in FAMILIES if name.startswith(start))
     return next(found, None)
+
+
+def is_booster(model: object) -> bool:
+    """Whether it is LightGBM's or XGBoost's own model, outside their scikit-learn classes."""
+    return type(model).__name__ == "Booster"
+
+
+def estimator_like(model: Any, classifies: bool) -> BaseEstimator:
+    """The model itself, or for a booster its library's estimator with default parameters."""
+    if not is_booster(model):
+        return model
+    library = type(model).__module__.partition(".")[0]
+    name = ("LGBM" if library == "lightgbm" else "XGB") + (
+        "Classifier" if classifies else "Regressor"
+    )
+    return getattr(import_module(library), name)()
+
+
+def booster_of(estimator: Any) -> Any:
+    return estimator.get_booster() if hasattr(estimator, "get_booster") else estimator.booster_
 
 
 @dataclass(frozen=True)

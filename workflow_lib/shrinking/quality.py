@@ -1,20 +1,22 @@
-"""How good a model's answers are, row by row, and how far two models differ."""
+"""What is measured of any fitted model: its answers, its bytes and its speed."""
 
 import pickle
+import time
+import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from workflow_lib.core.metric import Answers, positive_class
+from workflow_lib.pools.members import Rows, take_rows
 
-MEASURES = ("error", "balanced_error", "log_loss")
-LEVEL = 0.95
-
-
-def pickled_bytes(model: Any) -> int:
-    return len(pickle.dumps(model, protocol=5))
+PROTOCOL = 5
+COMPRESSION = 3  # As joblib.dump(..., compress=True).
+TIMED_CALLS = 15
+TIMED_BATCHES = 3
+BATCH_ROWS = 1000
 
 
 def answers_from(model: Any, X: Any, y: np.ndarray, classes: np.ndarray | None) -> Answers:
@@ -25,15 +27,68 @@ def answers_from(model: Any, X: Any, y: np.ndarray, classes: np.ndarray | None) 
     """
     if classes is None:
         return Answers(y, np.ravel(model.predict(X)).astype(float))
-    codes, shares = pd.Index(classes).get_indexer, None
+    codes, shares = pd.Index(classes.tolist(), dtype=object).get_indexer, None
     if hasattr(model, "predict_proba"):
         shares = np.zeros((len(y), len(classes)))
         shares[:, codes(model.classes_)] = model.predict_proba(X)
-    return Answers(y, codes(np.ravel(model.predict(X))), shares, positive_class(y))
+    predicted = np.ravel(model.predict(X)).astype(classes.dtype)  # XGBoost says 1 for True.
+    return Answers(y, codes(predicted), shares, positive_class(y))
+
+
+def changed(answers: Answers, full: Answers) -> dict[str, float]:
+    """The share of equal labels, or for numbers the root mean square of their differences."""
+    if full.predicted.dtype.kind == "f":
+        return {"rms_change": float(np.mean((answers.predicted - full.predicted) ** 2) ** 0.5)}
+    return {"agreement": float(np.mean(answers.predicted == full.predicted))}
+
+
+def pickled_bytes(model: Any) -> int:
+    return len(pickle.dumps(model, protocol=PROTOCOL))
+
+
+def longest_pickle_bytes(model: Any) -> int:
+    """For a budget that must also hold with protocol 4, the default up to Python 3.13."""
+    return max(pickled_bytes(model), len(pickle.dumps(model, protocol=4)))
+
+
+def sizes_in_bytes(model: Any) -> dict[str, float]:
+    """Pickled, and then compressed. NaN for a model that cannot be pickled."""
+    try:
+        pickled = pickle.dumps(model, protocol=PROTOCOL)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return {"bytes": np.nan, "compressed_bytes": np.nan}
+    return {"bytes": len(pickled), "compressed_bytes": len(zlib.compress(pickled, COMPRESSION))}
+
+
+def latencies(models: Mapping[str, Any], X: Any) -> dict[str, dict[str, float]]:
+    """For each model, the median and quartiles of a call on one row, and the median in a batch."""
+    n_rows = len(Rows(X))
+    ones = [take_rows(X, np.array([call % n_rows])) for call in range(TIMED_CALLS)]
+    batch = take_rows(X, np.arange(min(n_rows, BATCH_ROWS)))
+    low, median, high = 1e3 * np.percentile(_seconds(models, ones), [25, 50, 75], axis=0)
+    per_row = 1e6 * np.median(_seconds(models, [batch] * TIMED_BATCHES), axis=0) / len(Rows(batch))
+    columns = {
+        "latency_ms": median,
+        "latency_low_ms": low,
+        "latency_high_ms": high,
+        "batch_us_per_row": per_row,
+    }
+    return pd.DataFrame(columns, index=list(models)).to_dict("index")
+
+
+def _seconds(models: Mapping[str, Any], inputs: list[Any]) -> np.ndarray:
+    """(inputs, models). The models take turns, so that a slow spell hits them alike."""
+    seconds = np.empty((len(inputs), len(models)))
+    for call, rows in enumerate(inputs):
+        for position, model in enumerate(models.values()):
+            started = time.perf_counter()
+            model.predict(rows)
+            seconds[call, position] = time.perf_counter() - started
+    return seconds
 
 
 def row_losses(probabilities: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
-    """For each of `MEASURES`, a loss per row whose mean is that measure.
+    """For three metrics, a loss per row whose mean is that measure.
 
     Ties go to the first class. The log loss is clipped as scikit-learn's is, so a probability of
     0 for the true class costs 36.
@@ -50,24 +105,3 @@ def row_losses(probabilities: np.ndarray, codes: np.ndarray) -> dict[str, np.nda
 def _balancing_weights(codes: np.ndarray) -> np.ndarray:
     sizes = np.bincount(codes)
     return len(codes) / (np.count_nonzero(sizes) * sizes[codes])
-
-
-def paired_interval(measure: str, gaps: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of the mean of `gaps`, one model's `row_losses` less another's.
-
-    The log loss gets Student's interval. Errors get that of Bonett and Price (2012): Wald's, after
-    adding a row that each model alone gets wrong, so that few disagreements are no certainty. For
-    the balanced error, those two rows are shared among the classes.
-    """
-    if measure == "log_loss":
-        if len(gaps) < 2:
-            return -np.inf, np.inf
-        reach = stats.t.ppf((1 + LEVEL) / 2, len(gaps) - 1) * gaps.std(ddof=1) / len(gaps) ** 0.5
-        return float(gaps.mean() - reach), float(gaps.mean() + reach)
-    strata = np.unique(codes, return_inverse=True)[1] * (measure == "balanced_error")
-    added = 2 / (strata.max() + 1)
-    rows = np.bincount(strata) + added
-    means = np.bincount(strata, np.sign(gaps)) / rows
-    variances = ((np.bincount(strata, gaps != 0) + added) / rows - means**2) / rows
-    reach = stats.norm.ppf((1 + LEVEL) / 2) * variances.sum() ** 0.5 / len(rows)
-    return max(float(means.mean() - reach), -1.0), min(float(means.mean() + reach), 1.0)

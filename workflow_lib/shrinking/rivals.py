@@ -36,13 +36,15 @@ def retrained(
     rng: np.random.Generator,
     metric: Metric | None = None,
     bytes_of: Callable[[Any], int] = pickled_bytes,
+    whole_trees: float | None = None,
 ) -> Any | None:
     """A fitted `model` trained anew within `max_bytes`, or None if not even one stump fits.
 
     It keeps the model's steps, wrappers and other parameters. The grid has as many full trees as
     would fit, and 2, 4 and (if they are few) 8 times as many smaller ones. A forest tries each with
     its own `max_features`, half of the columns and all. Boosting tries three learning rates.
-    `metric` judges the grid, and is by default the error, or RMSE.
+    `metric` judges the grid, and is by default the error, or RMSE. Given how many `whole_trees`
+    would fit, the model need not be fitted.
     """
     template = Template.of(model).with_params({"random_state": draw_seed(rng)})
     if template.family.count == "max_iter":
@@ -51,8 +53,9 @@ def retrained(
         if not _has_categories(X, template):
             template = template.with_params({"max_bins": min(bins, template.get("max_bins"))})
     grid = _Grid(X, y, is_classifier(model), metric, rng)
-    share = max_bytes / bytes_of(getattr(model, "best_estimator_", model))
-    fewest = max(round(share * (template.get(template.family.count) or 100)), 1)
+    if whole_trees is None:
+        whole_trees = (template.get(template.family.count) or 100) * max_bytes / bytes_of(model)
+    fewest = max(round(whole_trees), 1)
     sizes: dict[int, int] = {}
     while fewest and not sizes:
         counts = [fewest, 2 * fewest, 4 * fewest, *([8 * fewest] if fewest <= 4 else [])]

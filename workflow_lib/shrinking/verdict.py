@@ -1,178 +1,193 @@
-"""What shrinking cost, and whether it beat keeping the first trees, on rows that neither saw."""
+"""What a smaller model lost and gained, and how it stands to its rivals, on rows that none saw."""
 
-import time
-from collections.abc import Callable
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from workflow_lib.core.errors import UserError
-from workflow_lib.pools.members import take_rows
-from workflow_lib.shrinking.models import forest_of, forest_rows, labelled_forest_rows, with_trees
-from workflow_lib.shrinking.out_of_bag import is_training_set
-from workflow_lib.shrinking.overlap import fresh_rows
-from workflow_lib.shrinking.quality import MEASURES, paired_interval, pickled_bytes, row_losses
-from workflow_lib.trees.form import Tree
-from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_forests import flatten
+from workflow_lib.core.metric import Answers, Metric
+from workflow_lib.core.seeds import as_rng
+from workflow_lib.metrics import METRICS, recall_of
+from workflow_lib.scorers import GivenMetric, as_metric
+from workflow_lib.shrinking.contenders import Contenders, as_estimator
+from workflow_lib.shrinking.held_out import HeldOut
+from workflow_lib.shrinking.quality import changed, latencies, pickled_bytes, sizes_in_bytes
+from workflow_lib.shrinking.verdict_text import Findings
+from workflow_lib.trees.form import Model, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TIMED_ROWS = 1000
+FOR_CLASSES = ("error", "balanced_error", "log_loss", "roc_auc", "average_precision")
+FOR_NUMBERS = ("rmse", "mae")
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """Print it to read it.
+    """Print it to read it. docs/verdict.md explains each figure.
 
     Attributes
     ----------
     table : DataFrame
-        The rows "full", "first" and "shrunk", with trees, error, balanced_error, log_loss,
-        agreement (with the full forest's labels), bytes (pickled), latency_ms (of a call on one
-        row) and batch_us_per_row.
+        A row for each model: "full", "first", "shrunk", "retrained" if there is one, each rival
+        and "constant". The columns are its size, its measures and its speed.
     differences : DataFrame
         The shrunk model less each other, indexed by (against, measure), with the columns
         difference, low and high: a paired 95% interval.
     rows : int
         How many test rows were used.
+    measure : str
+        The column by which it is plotted, and compared with the other small models.
     """
 
     table: pd.DataFrame
     differences: pd.DataFrame
     rows: int
     notes: list[str]
+    # The `measure` and the bytes of the first trees, by their number. Older pickles lack the rest.
     _first_errors: pd.Series = field(compare=False)
+    _first_bytes: pd.Series | None = field(default=None, compare=False)
+    measure: str = "error"
 
     @property
     def better(self) -> bool:
-        """Whether the error is below that of the first trees by more than chance explains."""
-        return bool(self.differences.loc[("first", "error"), "high"] < 0)
+        """Whether it beats the first trees in `measure` by more than chance explains."""
+        return self.measure in self._findings.clearly("first", better=True)
+
+    @property
+    def lost(self) -> list[str]:
+        """The measures in which it is worse than the full model by more than chance explains."""
+        return self._findings.clearly("full", better=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All figures as plain values for JSON. One that is undefined or infinite is None."""
+        differences: dict[str, dict[str, Any]] = {}
+        for (against, measure), row in self.differences.iterrows():
+            differences.setdefault(against, {})[measure] = row.to_dict()
+        figures = {"table": self.table.to_dict("index"), "differences": differences}
+        strict = json.loads(json.dumps(figures), parse_constant=lambda _: None)
+        facts = {"rows": self.rows, "measure": self.measure, "lost": self.lost}
+        return {**facts, "better": self.better, **strict, "notes": list(self.notes)}
 
     def plot(self) -> "Figure":
-        """Test error against the number of trees."""
-        from workflow_lib.plots.shrinking import error_against_trees  # Slow to import.
+        """The `measure` of each model against its bytes."""
+        from workflow_lib.plots.verdict import measure_against_bytes  # Slow to import.
 
-        trees, errors = self.table["trees"], self.table["error"]
-        shrunk = pd.Series({trees["shrunk"]: errors["shrunk"]})
-        label = f"Error on {self.rows:,} test rows"
-        return error_against_trees(self._first_errors, shrunk, errors["full"], trees["full"], label)
+        sizes, full = self._first_bytes, self.table.loc["full"]
+        if sizes is None:
+            sizes = self._first_errors.index * full["bytes"] / full["trees"]
+        first = pd.Series(self._first_errors.to_numpy(), np.asarray(sizes))
+        label = f"{self._findings.label(self.measure)} on {self.rows:,} test rows"
+        return measure_against_bytes(self.table, self.measure, first, label)
 
     def __repr__(self) -> str:
-        formats = {"bytes": "{:,}", "trees": "{}", "latency_ms": "{:.2f}"}
-        formats["batch_us_per_row"] = "{:.1f}"
-        table = self.table.to_string(
-            formatters={name: formats.get(name, "{:.4f}").format for name in self.table}
-        )
-        gaps = self.differences.apply(
-            lambda row: "{:+.4f} ({:+.4f} to {:+.4f})".format(*row), axis=1
-        ).unstack(0)
-        gaps = gaps.loc[list(MEASURES)].rename(columns="shrunk - {}".format)
-        return "\n".join(
-            [
-                f"On {self.rows:,} test rows:",
-                table,
-                "\nPaired differences, with 95% intervals:",
-                gaps.rename_axis(index=None, columns=None).to_string(),
-                "",
-                *self.notes,
-                self._conclusion(),
-            ]
-        )
+        return self._findings.text(self.rows, self.notes)
 
-    def _conclusion(self) -> str:
-        errors, size = self.table["error"], self.table.loc["shrunk", "trees"]
-        first = "the first tree" if size == 1 else f"the first {size} trees"
-        figures = f"its error is {errors['shrunk']:.4f} against {errors['first']:.4f}"
-        if self.better:
-            return f"The shrunk model is better than {first}: {figures}."
-        if errors["shrunk"] < errors["first"]:
-            return (
-                f"The shrunk model is not shown to be better than {first}: {figures}, which "
-                "chance could explain on this many rows."
-            )
-        return f"The shrunk model is not better than {first}: {figures}."
+    @property
+    def _findings(self) -> Findings:
+        return Findings(self.table, self.differences, self.measure)
 
 
-def shrink_verdict(forest: Any, small: Any, X_test: Any, y_test: Any, *, fitted_on: Any) -> Verdict:
-    """Compare a shrunk model with the full forest, and with as many of its first trees.
+def shrink_verdict(
+    forest: Model,
+    small: Model,
+    X_test: Table,
+    y_test: Any,
+    *,
+    fitted_on: Table,
+    train: tuple[Table, Any] | None = None,
+    rivals: Mapping[str, Model] | None = None,
+    metric: GivenMetric | None = None,
+    random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+) -> Verdict:
+    """Compare a small model with the full one, its first trees, the constant answer and rivals.
 
     Parameters
     ----------
-    forest, small : the model given to `shrink`, and the result
+    forest, small : the model given to `shrink` or `prune`, and the result
     X_test, y_test : (rows, features), (rows,)
-        Rows that neither model has seen.
+        Rows that no model has seen. With `y_test=None`, only the changed answers are measured.
     fitted_on : (rows, features)
-        Every row that `shrink` was given, validation rows too. Test rows that are among them are
-        left out, and the verdict says so; if nearly all are, it is refused.
+        Every row that `shrink` or `prune` was given, validation rows too. Test rows that are among
+        them are left out, and the verdict says so; if nearly all are, it is refused.
+    train : (X, y)
+        Adds the row "retrained": the full model's family, tuned and trained on these rows within
+        the small model's bytes. That takes a few times as long as fitting the full model.
+    rivals : mapping of names to fitted models
+    metric : str or scikit-learn scorer
+        The measure that leads, and by which "retrained" is tuned. By default the error, or RMSE.
+    random_state
+        Seeds "retrained".
     """
-    full, size = forest_of(forest), len(forest_of(small).estimators_)
-    if size > len(full.estimators_) or not np.array_equal(full.classes_, small.classes_):
-        raise UserError("small was not shrunk from this forest. Pass the full forest first.")
-    rows, codes = labelled_forest_rows(forest, X_test, y_test)
-    trees = flatten(full)
-    fresh, note = fresh_rows(rows, forest_rows(forest, fitted_on), "test")
-    if is_training_set(full, trees, rows):
-        raise UserError("the forest was fitted on the test rows. Give rows that were held out.")
-    X_test, rows, codes = take_rows(X_test, fresh), rows[fresh], codes[fresh]
+    contenders = Contenders(forest, small, rivals or {})
+    leading = as_metric(metric, contenders.classes)
+    test = HeldOut.of(contenders, X_test, y_test, fitted_on, train)
+    notes = list(test.notes)
+    if train is not None:
+        notes += contenders.add_retrained(*train, leading, as_rng(random_state))
+    if test.y is not None:
+        contenders.add_constant(test.labels)
+    answers = {name: test.answers(model) for name, model in contenders.models.items()}
+    metrics = [] if test.y is None else _metrics(leading, test, notes)
 
-    models = {"full": forest, "first": with_trees(forest, range(size)), "shrunk": small}
-    answers = {name: model.predict_proba(X_test) for name, model in models.items()}
-    losses = {name: row_losses(answer, codes) for name, answer in answers.items()}
-    table = {
-        name: {
-            "trees": len(trees) if name == "full" else size,
-            **{measure: losses[name][measure].mean() for measure in MEASURES},
-            "agreement": np.mean(answers[name].argmax(axis=1) == answers["full"].argmax(axis=1)),
-            "bytes": pickled_bytes(model),
-            **_speed(model, X_test, len(codes)),
-        }
-        for name, model in models.items()
-    }
-    return Verdict(
-        pd.DataFrame.from_dict(table, orient="index"),
-        _differences(losses, codes),
-        len(codes),
-        [note] if note else [],
-        _first_errors(trees, rows, codes),
+    speeds = latencies({name: as_estimator(m) for name, m in contenders.models.items()}, test.X)
+    table = pd.DataFrame.from_dict(
+        {
+            name: {
+                "trees": contenders.count_trees(name),
+                **{each.name: each.score(answers[name]) for each in metrics},
+                **changed(answers[name], answers["full"]),
+                **sizes_in_bytes(contenders.models[name]),
+                **speeds[name],
+            }
+            for name in contenders.models
+        },
+        orient="index",
     )
+    measure = leading.name if metrics else table.columns[1]
+    curve = {}
+    for size, model in contenders.first_trees():
+        own = test.answers(model)
+        value = leading.score(own) if metrics else changed(own, answers["full"])[measure]
+        curve[size] = value, pickled_bytes(model)
+    curve[table.loc["full", "trees"]] = tuple(table.loc["full", [measure, "bytes"]])
+    first = pd.DataFrame.from_dict(curve, orient="index")
+    differences = _differences(metrics, answers, table)
+    return Verdict(table, differences, len(test), notes, first[0], first[1], measure)
 
 
-def _differences(losses: dict[str, dict[str, np.ndarray]], codes: np.ndarray) -> pd.DataFrame:
+def _metrics(leading: Metric, test: HeldOut, notes: list[str]) -> list[Metric]:
+    """The measures, with the leading one first. What they take for granted is added to `notes`."""
+    classes, y = test.classes, test.y
+    assert y is not None
+    usual = [METRICS[name] for name in (FOR_NUMBERS if classes is None else FOR_CLASSES)]
+    if classes is not None:
+        present, sizes = np.unique(y, return_counts=True)
+        rarest = present[::-1][sizes[::-1].argmin()]
+        usual.append(recall_of(rarest))
+        names = classes.tolist()
+        notes.append(f"The rarest class is {names[rarest]!r}, with {sizes.min():,} test rows.")
+        notes.append(
+            f"The positive class is {names[test.positive]!r}."
+            if len(classes) == 2
+            else "ROC AUC and average precision are means over the classes, each against the rest."
+        )
+    return [leading, *(each for each in usual if each.name != leading.name)]
+
+
+def _differences(
+    metrics: list[Metric], answers: dict[str, Answers], table: pd.DataFrame
+) -> pd.DataFrame:
     rows = []
-    for other in ("first", "full"):
-        for measure in sorted(MEASURES):
-            gaps = losses["shrunk"][measure] - losses[other][measure]
-            rows.append((other, measure, gaps.mean(), *paired_interval(measure, gaps, codes)))
+    for other in table.index.drop("shrunk"):
+        for metric in metrics:
+            gap = table.loc["shrunk", metric.name] - table.loc[other, metric.name]
+            ends = (
+                (gap, gap) if np.isnan(gap) else metric.interval(answers["shrunk"], answers[other])
+            )
+            rows.append((other, metric.name, gap, *ends))
     columns = ["against", "measure", "difference", "low", "high"]
-    return pd.DataFrame(rows, columns=columns).set_index(["against", "measure"])
-
-
-def _first_errors(trees: list[Tree], rows: Any, codes: np.ndarray) -> pd.Series:
-    """The error of the first 1, 2, ... trees."""
-    total, errors = np.zeros((len(codes), trees[0].values.shape[1])), {}
-    for size, (tree, leaves) in enumerate(zip(trees, route(trees, rows), strict=True), start=1):
-        total += tree.values[leaves]
-        errors[size] = np.mean(total.argmax(axis=1) != codes)
-    return pd.Series(errors)
-
-
-def _speed(model: Any, X: Any, n_rows: int) -> dict[str, float]:
-    count = min(n_rows, TIMED_ROWS)
-    one, batch = take_rows(X, np.arange(1)), take_rows(X, np.arange(count))
-    return {
-        "latency_ms": 1e3 * _best_seconds(lambda: model.predict(one)),
-        "batch_us_per_row": 1e6 * _best_seconds(lambda: model.predict(batch)) / count,
-    }
-
-
-def _best_seconds(call: Callable[[], object]) -> float:
-    times = []
-    for _ in range(5):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return pd.DataFrame(rows, columns=columns).set_index(["against", "measure"]).sort_index()
