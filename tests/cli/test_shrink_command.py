@@ -116,10 +116,10 @@ def test_mistakes_are_named_and_leave_an_earlier_output(forest, capsys):
     table.assign(q=np.where(y > 0, "high", "low")).to_csv("text.csv", index=False)
     for asked, message in [
         ({"line": "--size 13"}, "from 1 to 12"),
-        ({"line": "--max-bytes 10"}, "the smallest, of one tree, takes"),
+        ({"line": "--max-bytes 10"}, "the smallest, of one tree with one split, takes"),
         ({"line": "--test train.csv"}, "held out"),
         ({"line": "--plot p.png"}, "needs --test"),
-        ({"out": "small.pmml"}, ".skops, .joblib or .onnx"),
+        ({"out": "small.pmml"}, "the name sets the format"),
         ({"model": "absent.skops"}, "absent.skops: there is no such file"),
         ({"model": "cut.skops"}, "cut.skops: no model could be read"),
         ({"data": "narrow.csv"}, "needs the columns 'q'"),

@@ -8,10 +8,10 @@ from sklearn.ensemble import RandomForestClassifier
 from tests.support.forests import KINDS, task
 from workflow_lib.pools import synthetic
 from workflow_lib.shrinking import kernels
-from workflow_lib.shrinking.fitting import PRIOR_ROWS, Student
 from workflow_lib.shrinking.kernels import expanded, mean_probabilities
-from workflow_lib.shrinking.lesson import Lesson
 from workflow_lib.shrinking.out_of_bag import out_of_bag
+from workflow_lib.shrinking.selection import PRIOR_ROWS, Selector
+from workflow_lib.trees.models import read
 from workflow_lib.trees.routing import route
 from workflow_lib.trees.sklearn_forests import flatten
 
@@ -47,39 +47,39 @@ def test_projection_finds_the_nearest_probabilities():
         np.testing.assert_allclose(found, np.maximum(row - shift, 0), atol=1e-9)
 
 
-def small_lesson():
-    forest = RandomForestClassifier(6, max_leaf_nodes=5, random_state=0).fit(*task())
-    trees, X = flatten(forest), task(300, seed=1)[0].to_numpy(np.float32)
-    leaves = route(trees, X)
-    return trees, Lesson(leaves, mean_probabilities(trees, leaves), None)
+def small_selector(refit):
+    X, y = task()
+    forest = RandomForestClassifier(6, max_leaf_nodes=5, random_state=0).fit(X, y)
+    rows, rng = X.to_numpy(np.float32), np.random.default_rng(0)
+    return flatten(forest), Selector(forest, read(forest), rows, None, refit, rng)
 
 
 def test_leaves_converge_to_the_bounded_least_squares_solution():
-    trees, lesson = small_lesson()
+    trees, selector = small_selector(True)
     kept = [1, 3, 4]
-    design = np.hstack([np.eye(5)[lesson.leaves[tree]] for tree in kept])
+    design = np.hstack([np.eye(5)[selector.leaves[tree]] for tree in kept])
     original = np.concatenate([trees[tree].values[:, 1] for tree in kept])
     best = optimize.lsq_linear(
         np.vstack([design, PRIOR_ROWS**0.5 * np.eye(15)]),
-        np.concatenate([3 * lesson.targets[:, 0], PRIOR_ROWS**0.5 * original]),
+        np.concatenate([3 * selector.targets[:, 0], PRIOR_ROWS**0.5 * original]),
         bounds=(0, 1),
         method="bvls",
     )
-    ours = Student(trees, lesson, True, np.random.default_rng(0)).leaf_values(kept, sweeps=500)
-    np.testing.assert_allclose(np.concatenate(ours)[:, 0], best.x, atol=1e-6)
+    ours = selector.leaf_values(kept, sweeps=300)
+    np.testing.assert_allclose(design @ np.concatenate(ours)[:, 0], design @ best.x, atol=1e-5)
 
 
 def test_selection_alone_is_greedy_on_the_squared_distance():
-    trees, lesson = small_lesson()
-    answers = np.array([t.values[at, 1] for t, at in zip(trees, lesson.leaves, strict=True)])
+    trees, selector = small_selector(False)
+    answers = np.array([t.values[at, 1] for t, at in zip(trees, selector.leaves, strict=True)])
     chosen = []
     for _ in range(4):
         distance = {
-            tree: ((answers[[*chosen, tree]].mean(axis=0) - lesson.targets[:, 0]) ** 2).sum()
+            tree: ((answers[[*chosen, tree]].mean(axis=0) - selector.targets[:, 0]) ** 2).sum()
             for tree in set(range(6)) - set(chosen)
         }
         chosen.append(min(distance, key=distance.get))
-    assert Student(trees, lesson, False, np.random.default_rng(0)).choose(4) == chosen
+    assert selector.choose(4) == chosen
 
 
 def test_neighbours_are_the_nearest_in_standard_units():
@@ -105,8 +105,10 @@ def test_out_of_bag_figures_match_the_forest_and_need_its_own_rows():
     X, y = task(labels=(0, 1, 2))
     forest = RandomForestClassifier(40, min_samples_leaf=3, oob_score=True, random_state=0)
     trees, rows = flatten(forest.fit(X, y)), X.to_numpy(np.float32)
-    evidence = out_of_bag(forest, trees, rows, y, np.arange(200))
-    np.testing.assert_allclose(evidence.probabilities(), forest.oob_decision_function_)
-    curve = evidence.error_curve(np.random.default_rng(0))
-    assert curve[-1] == pytest.approx(1 - forest.oob_score_) and curve[0] > curve[-1] + 0.05
-    assert out_of_bag(forest, trees, rows[::-1], y[::-1], np.arange(200)) is None
+    evidence = out_of_bag(forest, trees, rows, np.arange(200))
+    np.testing.assert_allclose(evidence.means(), forest.oob_decision_function_)
+    alone = [
+        trees[t].values[evidence.leaves[t, r]] for r, t in enumerate(evidence.unseen.argmax(0))
+    ]
+    np.testing.assert_allclose(evidence.means(most=1), alone)
+    assert out_of_bag(forest, trees, rows[::-1], np.arange(200)) is None

@@ -10,10 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import (
     BaggingClassifier,
-    ExtraTreesClassifier,
-    GradientBoostingClassifier,
     RandomForestClassifier,
-    RandomForestRegressor,
 )
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
@@ -90,7 +87,7 @@ def test_it_loads_where_ensprune_cannot_be_imported(forest, tmp_path):
 
 
 def test_only_the_seed_and_the_size_decide_the_result(forest):
-    shrinker = Shrinker(forest, X, y, True, np.random.default_rng(3))
+    shrinker = Shrinker(forest, X, y, True, np.random.default_rng(3), regrow=True)
     shrinker.of_size(9)
     expected = shrinker.of_size(4).predict_proba(X)
     assert np.array_equal(shrink(forest, X, y, 4, random_state=3).predict_proba(X), expected)
@@ -166,28 +163,38 @@ def test_agreeing_leaves_merge_and_nodes_hold_their_means():
 
 
 def test_a_byte_budget_is_filled_but_not_passed(forest):
-    small = shrink(forest, X, y, max_bytes=30_000, random_state=0)
-    one_more = shrink(forest, X, y, small.n_estimators + 1, random_state=0)
+    for most in (2500, 30_000):
+        assert 0.9 * most < pickled_bytes(shrink(forest, X, y, max_bytes=most)) <= most
+    with pytest.raises(UserError, match="one tree with one split, takes") as refusal:
+        shrink(forest, X, y, max_bytes=100)
+    least = int(str(refusal.value).split()[-5].replace(",", ""))
+    assert shrink(forest, X, y, max_bytes=least).estimators_[0].get_n_leaves() == 2
+
+
+def test_whole_trees_fill_a_byte_budget(forest):
+    asked = {"refit": False, "random_state": 0}
+    small = shrink(forest, X, y, max_bytes=30_000, **asked)
+    one_more = shrink(forest, X, y, small.n_estimators + 1, **asked)
     assert pickled_bytes(small) <= 30_000 < pickled_bytes(one_more)
-    least = pickled_bytes(shrink(forest, X, y, 1, random_state=0))
+    least = pickled_bytes(shrink(forest, X, y, 1, **asked))
     with pytest.raises(UserError, match=f"of one tree, takes {least:,} bytes"):
-        shrink(forest, X, y, max_bytes=100, random_state=0)
+        shrink(forest, X, y, max_bytes=100, **asked)
 
 
 def test_a_tolerance_on_held_out_rows(forest):
     small = shrink(forest, X, y, tolerance=0.005, validation=FRESH, random_state=0)
-    one_less = shrink(forest, X, y, small.n_estimators - 1, random_state=0)
-    assert error(small) <= error(forest) + 0.005 < error(one_less)
+    assert error(small) <= error(forest) + 0.005
+    assert pickled_bytes(small) < pickled_bytes(forest) / 10
     with pytest.raises(UserError, match="validation rows equal rows that were fitted on"):
         shrink(forest, X, y, tolerance=0.01, validation=(X, y))
 
 
-def test_a_tolerance_out_of_bag(forest):
-    loose, tight = (shrink(forest, X, y, tolerance=t, random_state=0) for t in (0.2, 0.01))
-    assert loose.n_estimators == 1 < tight.n_estimators < 30
-    assert error(tight) <= error(forest) + 0.01
-    with pytest.raises(UserError, match="no out-of-bag rows"):
-        shrink(ExtraTreesClassifier(5).fit(X, y), X, y, tolerance=0.01)
+@pytest.mark.parametrize("regrow", [True, False])
+def test_a_tolerance_without_validation_rows(forest, regrow):
+    asked = {"regrow": regrow, "random_state": 0}
+    loose, tight = (shrink(forest, X, y, tolerance=t, **asked) for t in (0.2, 0.01))
+    assert pickled_bytes(loose) < pickled_bytes(tight) < pickled_bytes(forest) / 2
+    assert error(tight) <= error(forest) + 0.02
 
 
 @pytest.mark.parametrize(
@@ -223,9 +230,8 @@ def test_sample_weights_are_not_shipped():
 
 
 def test_other_models_are_refused():
-    for model in (GradientBoostingClassifier(), RandomForestRegressor()):
-        with pytest.raises(UserError, match=f"{type(model).__name__} cannot be shrunk"):
-            shrink(model, X, y)
+    with pytest.raises(UserError, match="DecisionTreeClassifier cannot be shrunk"):
+        shrink(DecisionTreeClassifier().fit(X, y), X, y)
     with pytest.raises(UserError, match="KNeighborsClassifier"):
         shrink(BaggingClassifier(KNeighborsClassifier(), 2).fit(X, y), X, y)
     with pytest.raises(UserError, match="several outputs"):

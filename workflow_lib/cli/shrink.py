@@ -89,11 +89,10 @@ def _shrink(options: argparse.Namespace) -> list[str]:
     from workflow_lib.shrinking.data_files import read_for, stacked
     from workflow_lib.shrinking.export import exported, format_of
     from workflow_lib.shrinking.model_files import load_model
-    from workflow_lib.shrinking.models import forest_of
     from workflow_lib.shrinking.quality import pickled_bytes
     from workflow_lib.shrinking.request import Request
-    from workflow_lib.shrinking.shrinker import Shrinker
     from workflow_lib.shrinking.verdict import shrink_verdict
+    from workflow_lib.trees.models import count_rounds
 
     kind, reading = format_of(options.out), reading_from(options)
     lines: list[str] = []
@@ -107,22 +106,21 @@ def _shrink(options: argparse.Namespace) -> list[str]:
 
     X, y = read(options.data)
     validation, test = (path and read(path) for path in (options.validation, options.test))
-    request = Request(options.size, options.max_bytes, options.tolerance, validation)
-    request.check(len(forest_of(model).estimators_))
-    shrinker = Shrinker(model, X, y, not options.no_refit, as_rng(options.seed))
-    contents: dict[int, bytes] = {}  # A skops file varies by a few bytes: write the one measured.
+    request = Request(
+        options.size, options.max_bytes, options.tolerance, validation, refit=not options.no_refit
+    )
+    contents: list[tuple[Any, bytes]] = []  # A skops file's size varies: write the one measured.
 
     def content(small: Any) -> bytes:
-        size = len(forest_of(small).estimators_)
-        if size not in contents:
+        if not any(known is small for known, _ in contents):
             with about(f"{options.out} was not written"):
-                contents[size] = exported(small, kind, X)
-        return contents[size]
+                contents.append((small, exported(small, kind, X)))
+        return next(written for known, written in contents if known is small)
 
-    small = request.meet(shrinker, lambda candidate: len(content(candidate)))
+    small = request.meet(model, X, y, as_rng(options.seed), lambda one: len(content(one)))
     files = {options.out: content(small)}
     lines += [
-        f"Kept {len(forest_of(small).estimators_)} of {shrinker.n_trees} trees, and "
+        f"Kept {count_rounds(small)} of {count_rounds(model)} trees, and "
         f"{pickled_bytes(small) / pickled_bytes(model):.1%} of the bytes.",
         f"Wrote {options.out} ({kind}, {len(files[options.out]):,} bytes). Loaded again, it gave "
         f"the same predictions on {len(y):,} rows.",

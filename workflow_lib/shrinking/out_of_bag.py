@@ -27,56 +27,37 @@ def is_training_set(forest: Any, trees: Sequence[Tree], X: Any) -> bool:
 
 @dataclass(frozen=True)
 class OutOfBag:
-    """Training rows' class `codes`, with their `leaves` and `unseen` marks, both (trees, rows)."""
+    """Training rows' `leaves` and `unseen` marks, both (trees, rows)."""
 
     trees: Sequence[Tree]
     leaves: np.ndarray
     unseen: np.ndarray
-    codes: np.ndarray
 
-    def probabilities(self) -> np.ndarray:
-        """The mean over the trees that did not see each row; zeros if all did."""
-        total = np.zeros((len(self.codes), self.trees[0].values.shape[1]))
-        for tree, found, unseen in zip(self.trees, self.leaves, self.unseen, strict=True):
-            rows = np.flatnonzero(unseen)
-            total[rows] += tree.values[found[rows]]
-        return total / np.maximum(self.unseen.sum(axis=0), 1)[:, None]
+    @property
+    def judged(self) -> np.ndarray:
+        """Which rows some tree did not see."""
+        return self.unseen.any(axis=0)
 
-    def error_curve(self, rng: np.random.Generator) -> np.ndarray:
-        """The error of 1, 2, ... untouched trees, averaged over random orders of the trees.
+    def means(self, order: np.ndarray | None = None, most: float = np.inf) -> np.ndarray:
+        """For each row, the mean of the first `most` trees in `order` that did not see it.
 
-        A row is judged by the first k trees that did not see it, or by all of those if there are
-        fewer. So the curve ends at the forest's out-of-bag error. Ties go to the first class.
+        It is of shape (rows, outputs), and zero where all trees saw the row.
         """
-        n_trees, n_rows = self.leaves.shape
-        repeats = int(np.clip(50_000 // n_rows, 1, 20))
-        changes = np.zeros(n_trees)  # In the count of wrong rows, as the k-th tree joins.
-        for _ in range(repeats):
-            total = np.zeros((n_rows, self.trees[0].values.shape[1]))
-            asked, wrong = np.zeros(n_rows, dtype=np.intp), np.zeros(n_rows)
-            for position in rng.permutation(n_trees):
-                rows = np.flatnonzero(self.unseen[position])
-                total[rows] += self.trees[position].values[self.leaves[position, rows]]
-                now = total[rows].argmax(axis=1) != self.codes[rows]
-                changes += np.bincount(asked[rows], now - wrong[rows], minlength=n_trees)
-                wrong[rows] = now
-                asked[rows] += 1
-        return np.cumsum(changes) / (repeats * self.unseen.any(axis=0).sum())
+        total = np.zeros((self.leaves.shape[1], self.trees[0].values.shape[1]))
+        asked = np.zeros(len(total), dtype=int)
+        for tree in range(len(self.trees)) if order is None else order:
+            rows = np.flatnonzero(self.unseen[tree] & (asked < most))
+            total[rows] += self.trees[tree].values[self.leaves[tree, rows]]
+            asked[rows] += 1
+        return total / np.maximum(asked, 1)[:, None]
 
 
-def out_of_bag(
-    forest: Any,
-    trees: Sequence[Tree],
-    X: Any,
-    codes: np.ndarray,
-    rows: np.ndarray,
-    threads: int = 1,
-) -> OutOfBag | None:
+def out_of_bag(forest: Any, trees: Sequence[Tree], X: Any, rows: np.ndarray) -> OutOfBag | None:
     """The evidence on `X[rows]`. None if `X` is not the training set, or is seldom out of bag."""
     if not is_training_set(forest, trees, X):
         return None
     bags: Iterator[Any] = (drawn_rows(forest, position) for position in range(len(trees)))
-    unseen = np.array([np.bincount(bag, minlength=len(codes))[rows] == 0 for bag in bags])
+    unseen = np.array([np.bincount(bag, minlength=X.shape[0])[rows] == 0 for bag in bags])
     if unseen.any(axis=0).mean() < 0.5:
         return None
-    return OutOfBag(trees, route(trees, X[rows], threads), unseen, codes[rows])
+    return OutOfBag(trees, route(trees, X[rows]), unseen)

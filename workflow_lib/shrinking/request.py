@@ -1,72 +1,97 @@
-"""What a user asks for, and the number of trees that meets it."""
+"""What a user asks for, and the search for the model that meets it."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.models import labelled_forest_rows
-from workflow_lib.shrinking.overlap import fresh_rows
+from workflow_lib.scorers import GivenMetric, as_metric
+from workflow_lib.shrinking.distillation import Budget
 from workflow_lib.shrinking.quality import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
+from workflow_lib.shrinking.tolerance import first_size, within_tolerance
+from workflow_lib.trees.calibrated import tree_models
+from workflow_lib.trees.form import Model, Table
+from workflow_lib.trees.models import classes_of, count_rounds, read
 
-ROUNDING = 1e-12
+FULL_ENOUGH = 0.93
+"""A model that takes this share of the bytes asked for is not fitted again."""
+
+BytesOf = Callable[[Model], int]
 
 
 @dataclass(frozen=True)
 class Request:
-    """At most one of a size, a byte budget and a tolerance. See `shrink`."""
+    """The arguments of `shrink` that say how small, and by which means."""
 
     size: int | None = None
     max_bytes: float | None = None
     tolerance: float | None = None
-    validation: tuple[Any, Any] | None = None
+    validation: Any = None
+    metric: GivenMetric | None = None
+    regrow: bool = True
+    refit: bool = True
+    n_jobs: int | None = None
 
-    def check(self, n_trees: int) -> None:
-        """Refuse what makes no sense for a forest of this size, before any work."""
+    def meet(
+        self,
+        model: Model,
+        X: Table,
+        y: Table | None,
+        rng: np.random.Generator,
+        bytes_of: BytesOf = pickled_bytes,
+    ) -> Model:
+        """The model that was asked for."""
+        inner = tree_models(model)[0][0]
+        n_trees, metric = count_rounds(inner), as_metric(self.metric, classes_of(inner))
+        self._check(n_trees, metric.name, y is not None)
+        if X is None:
+            raise UserError("shrink needs X: the rows that the model was fitted on, or others.")
+        prepare = partial(
+            Shrinker, refit=self.refit, rng=rng, regrow=self.regrow, n_jobs=self.n_jobs
+        )
+        if self.tolerance is not None:
+            held_out = self.validation
+            if held_out is not None and not isinstance(held_out, tuple | list):
+                held_out = held_out, None
+            return within_tolerance(prepare, model, X, y, self.tolerance, metric, held_out, rng)
+        shrinker = prepare(model, X, y)
+        if self.max_bytes is None:
+            return shrinker.of_size(int(self.size or max(n_trees // 10, 1)))
+        search = _leaves_within_bytes if shrinker.regrow else _trees_within_bytes
+        return search(shrinker, self.max_bytes, bytes_of)
+
+    def _check(self, n_trees: int, metric: str, labelled: bool) -> None:
+        """Refuse what makes no sense for a model of this size, before any work."""
         asked = {"size": self.size, "max_bytes": self.max_bytes, "tolerance": self.tolerance}
         given = [name for name, value in asked.items() if value is not None]
         if len(given) > 1:
             raise UserError(f"{' and '.join(given)} each set the size. Give one.")
         if not _within(self.size, Integral, 1, n_trees):
             raise UserError(
-                f"size is {self.size!r}, but the forest has {n_trees} trees: give a whole number "
-                f"from 1 to {n_trees}."
+                f"size is {self.size!r}, but the model has {n_trees} trees or rounds: give a whole "
+                f"number from 1 to {n_trees}."
             )
         if not _within(self.max_bytes, Real, 1, np.inf):
             raise UserError(f"max_bytes is {self.max_bytes!r}: give a positive number of bytes.")
-        if not _within(self.tolerance, Real, 0, 1 - ROUNDING):
+        if metric == "error" and not _within(self.tolerance, Real, 0, np.nextafter(1, 0)):
             raise UserError(
                 f"tolerance is {self.tolerance!r}: give a share of the rows from 0 to below 1, "
                 "such as 0.01 for one point of error."
             )
+        if not _within(self.tolerance, Real, 0, np.inf):
+            raise UserError(
+                f"tolerance is {self.tolerance!r}: give the {metric} to give up, from 0."
+            )
         if self.validation is not None and self.tolerance is None:
             raise UserError("validation rows serve only to judge a tolerance. Give that too.")
-        if self.validation is not None and not (
-            isinstance(self.validation, tuple | list) and len(self.validation) == 2
-        ):
+        paired = isinstance(self.validation, tuple | list)
+        if self.validation is not None and (len(self.validation) != 2 if paired else labelled):
             raise UserError("validation must be a pair, (X, y).")
-
-    def meet(self, shrinker: Shrinker, bytes_of: Callable[[Any], int] = pickled_bytes) -> Any:
-        """The model that was asked for."""
-        if self.max_bytes is not None:
-            size = _most_within_bytes(shrinker, self.max_bytes, bytes_of)
-        elif self.tolerance is None:
-            size = self.size or max(shrinker.n_trees // 10, 1)
-        else:
-            if self.validation is None:
-                size = _fewest_out_of_bag(shrinker, self.tolerance)
-            else:
-                size = _fewest_on_validation(shrinker, self.tolerance, *self.validation)
-            if size == shrinker.n_trees:
-                message = f"No smaller model is within {self.tolerance:g}: all trees are kept."
-                warnings.warn(message, stacklevel=3)
-        return shrinker.of_size(int(size))
 
 
 def _within(value: Any, kind: Any, lowest: float, highest: float) -> bool:
@@ -75,54 +100,56 @@ def _within(value: Any, kind: Any, lowest: float, highest: float) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool) and lowest <= value <= highest
 
 
-def _first_size(holds: Callable[[int], bool], largest: int, growth: float) -> int:
-    """The first size that holds, or `largest + 1`: by growing steps, then by bisection."""
-    failed, size = 0, 1
-    while not holds(size):
-        if size == largest:
-            return largest + 1
-        failed, size = size, min(max(size + 1, int(size * growth)), largest)
-    while size - failed > 1:
-        middle = (failed + size) // 2
-        failed, size = (failed, middle) if holds(middle) else (middle, size)
-    return size
-
-
-def _most_within_bytes(shrinker: Shrinker, budget: float, bytes_of: Callable[[Any], int]) -> int:
-    measured = cache(lambda size: bytes_of(shrinker.of_size(size)))
-    size = _first_size(lambda size: measured(size) > budget, shrinker.n_trees, growth=2) - 1
+def _trees_within_bytes(shrinker: Shrinker, most: float, bytes_of: BytesOf) -> Model:
+    of_size = cache(shrinker.of_size)
+    size = first_size(lambda size: bytes_of(of_size(size)) > most, shrinker.n_trees, 2) - 1
     if size == 0:
         raise UserError(
-            f"no model fits in {budget:,.0f} bytes: the smallest, of one tree, takes "
-            f"{measured(1):,} bytes. Allow that many, or fit a forest of smaller trees "
-            "(max_leaf_nodes, min_samples_leaf)."
+            f"no model fits in {most:,.0f} bytes: the smallest, of one tree, takes "
+            f"{bytes_of(of_size(1)):,} bytes. Allow that many, or let the trees be regrown."
         )
-    return size
+    return of_size(size)
 
 
-def _fewest_out_of_bag(shrinker: Shrinker, tolerance: float) -> int:
-    """Judged on untouched trees: refitted leaves have seen every row, so none is out of bag."""
-    if shrinker.out_of_bag is None:
+def _leaves_within_bytes(shrinker: Shrinker, most: float, bytes_of: BytesOf) -> Model:
+    """Three small models give the bytes of a tree and of a leaf, and so a budget.
+
+    That is nearly exact for a pickle. For a compressed file, each fit corrects the next's budget.
+    """
+    per_round = len(shrinker.parts[0].full.trees) // shrinker.n_trees
+    probes = [
+        shrinker.within(Budget(leaves * rounds * per_round, rounds), rough=True)
+        for rounds, leaves in ((1, 2), (3, 2), (3, 40))
+    ]
+    best, sizes = probes[0], [bytes_of(probe) for probe in probes]
+    if sizes[0] > most:
         raise UserError(
-            "a tolerance needs rows to judge by, and there are no out-of-bag rows: the forest "
-            "drew no samples (bootstrap=False), or these are not its training rows in their "
-            "order. Give held-out rows as validation, or ask for a size or a number of bytes."
+            f"no model fits in {most:,.0f} bytes: the smallest, of one tree with one split, takes "
+            f"{sizes[0]:,} bytes. Allow that many."
         )
-    errors = shrinker.out_of_bag.error_curve(shrinker.rng)
-    return int(np.argmax(errors <= errors[-1] + tolerance + ROUNDING)) + 1
+    n_leaves = [_shape(probe)[1] for probe in probes]
+    per_leaf = max((sizes[2] - sizes[1]) / max(n_leaves[2] - n_leaves[1], 1), 1)
+    tree_cost = max((sizes[1] - sizes[0]) / (2 * per_round * per_leaf) - 2, 0) + 0.1
+    least = per_round * (2 + tree_cost)
+    leaves = least + (most - sizes[0]) / per_leaf
+    if leaves > shrinker.n_leaves / 2 and bytes_of(whole := shrinker.of_size(10**9)) <= most:
+        return whole
+    taken, tries = sizes[0], 0
+    while leaves > least and (tries < 3 or taken == sizes[0]):
+        budget = Budget(min(leaves, shrinker.n_leaves + shrinker.n_trees), None, tree_cost)
+        small = shrinker.within(budget)
+        size, (n_trees, used) = bytes_of(small), _shape(small)
+        if size <= most:
+            best, taken = (small, size) if size >= taken else (best, taken)
+            if size >= FULL_ENOUGH * most or used < 0.8 * budget.leaves_of(n_trees):
+                break
+        tries += 1
+        scale = (1 - 0.02 * tries) * (most - sizes[0]) / max(size - sizes[0], 1)
+        leaves = least + (min(budget.leaves, used + n_trees * tree_cost) - least) * scale
+    return best
 
 
-def _fewest_on_validation(shrinker: Shrinker, tolerance: float, X: Any, y: Any) -> int:
-    rows, codes = labelled_forest_rows(shrinker.model, X, y)
-    fresh, note = fresh_rows(rows, shrinker.rows, "validation")
-    if len(fresh) < len(codes):
-        warnings.warn(note, stacklevel=4)
-
-    def error(model: Any) -> float:
-        return float(np.mean((model.predict_proba(X).argmax(axis=1) != codes)[fresh]))
-
-    allowed = error(shrinker.model) + tolerance + ROUNDING
-    first = _first_size(
-        lambda size: error(shrinker.of_size(size)) <= allowed, shrinker.n_trees, 1.2
-    )
-    return min(first, shrinker.n_trees)
+def _shape(model: Model) -> tuple[int, int]:
+    """The trees and the leaves of the first tree model."""
+    trees = read(tree_models(model)[0][0]).trees
+    return len(trees), sum(len(tree.values) for tree in trees)

@@ -1,65 +1,156 @@
-"""One forest and its training rows, from which a model of any smaller size can be had."""
+"""One model and its rows, from which a model of any smaller size can be had."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.seeds import draw_seed
-from workflow_lib.shrinking.fitting import Student
-from workflow_lib.shrinking.kernels import expanded, mean_probabilities
-from workflow_lib.shrinking.lesson import prepare_lesson
-from workflow_lib.shrinking.models import forest_of, labelled_forest_rows, with_forest
-from workflow_lib.trees.form import Tree
-from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_forests import flatten, subforest
-from workflow_lib.trees.sklearn_trees import set_leaves
+from workflow_lib.core.words import quoted
+from workflow_lib.pools.adapters import one_output
+from workflow_lib.shrinking.distillation import Budget, Distillation, Targets
+from workflow_lib.shrinking.regrowing import regrown
+from workflow_lib.shrinking.selection import Selector
+from workflow_lib.trees.calibrated import is_wrapped, tree_models, with_tree_models
+from workflow_lib.trees.form import Model, Table, TreeSum
+from workflow_lib.trees.models import classes_of, count_rounds, first_rounds, read, rows_of, write
+from workflow_lib.trees.routing import scores
+from workflow_lib.trees.wrappers import unwrapped
 
-MERGE_WITHIN = 0.05
-"""Leaves under one node that differ by no more than this in any class become one."""
+LEAST_ROWS = 30_000
+ROWS_PER_LEAF = 30
+MOST_ROWS = 1_000_000
+
+Fit = Callable[[TreeSum, Targets, Budget, np.random.Generator], TreeSum]
+
+FITS: dict[bool, Fit] = {True: regrown}
+"""By whether the model averages its trees."""
 
 
 class Shrinker:
-    """Does the work that all sizes share. A size's result does not depend on the others asked."""
+    """Does the work that all sizes share. A size's result does not depend on the others asked.
 
-    def __init__(self, model: Any, X: Any, y: Any, refit: bool, rng: np.random.Generator) -> None:
-        self.model, self.forest = model, forest_of(model)
-        self.n_trees = len(self.forest.estimators_)
-        self.rows, codes = labelled_forest_rows(model, X, y)
-        if len(codes) < 2:
-            raise UserError("X has one row. Give the rows that the forest was fitted on.")
-        # New leaf values would break a promise of monotonic predictions.
-        constrained = np.any(self.forest.estimators_[0].monotonic_cst)
-        self._refit = refit and not constrained and len(self.forest.classes_) > 1
-        trees = flatten(self.forest)
-        if _guesses(trees, self.rows, codes):
+    The arguments are those of `shrink`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        X: Table,
+        y: Table | None,
+        refit: bool,
+        rng: np.random.Generator,
+        regrow: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model, self.refit, self.regrow = model, refit, regrow and refit
+        self.parts = [
+            _Part(inner, rows, y, refit, self.regrow, is_wrapped(model), n_jobs, rng)
+            for inner, rows in tree_models(model, X)
+        ]
+        self.n_trees = self.parts[0].full.n_rounds
+        self.n_leaves = self.parts[0].n_leaves
+
+    def of_size(self, size: int) -> Model:
+        """A new model of `size` trees or rounds. All of them give a plain copy."""
+        return with_tree_models(self.model, (part.of_size(size) for part in self.parts))
+
+    def within(self, budget: Budget, rough: bool = False) -> Model:
+        """A new model with this budget for each tree model. A `rough` one only shows its bytes."""
+        return with_tree_models(self.model, (part.within(budget, rough) for part in self.parts))
+
+
+class _Part:
+    """The same for one tree model. A `faithful` one feeds a calibration, so it ignores labels."""
+
+    def __init__(
+        self,
+        model: Model,
+        X: Table,
+        y: Table | None,
+        refit: bool,
+        regrow: bool,
+        faithful: bool,
+        n_jobs: int | None,
+        rng: np.random.Generator,
+    ) -> None:
+        self.model, self.full, self.rows = model, read(model), rows_of(model, X)
+        self.n_leaves = sum(len(tree.values) for tree in self.full.trees)
+        inner, truth = unwrapped(model)[0], truth_of(model, y, self.rows.shape[0])
+        if self.rows.shape[0] < 2:
+            raise UserError("X has one row. Give the rows that the model was fitted on.")
+        if truth is not None and _guesses(self.full, self.rows, truth):
             warnings.warn(
-                "The forest does no better than chance on the rows that it is shrunk with. Check "
+                "The model does no better than chance on the rows that it is shrunk with. Check "
                 "the labels, and the order of the columns.",
-                stacklevel=3,
+                stacklevel=4,
             )
-        lesson = prepare_lesson(self.forest, trees, self.rows, codes, rng)
-        self.out_of_bag = lesson.out_of_bag
-        choosing, self.rng = (np.random.default_rng(draw_seed(rng)) for _ in range(2))
-        self._student = Student(trees, lesson, self._refit, choosing)
+        truth, forest = None if faithful else truth, inner if self.full.averaged else None
+        threads = effective_n_jobs(n_jobs or getattr(inner, "n_jobs", None) or 1)
+        self._selector = self._distillation = None
+        if regrow:
+            if self.full.averaged not in FITS:
+                raise UserError(f"a {type(inner).__name__} cannot be shrunk yet.")
+            self._distillation = Distillation(forest, self.full, self.rows, truth, rng, threads)
+        elif forest is not None:
+            self._selector = Selector(model, self.full, self.rows, truth, refit, rng, threads)
+        elif refit:
+            raise UserError(
+                "a boosted model's leaves cannot be refitted without regrowing its trees. Let it "
+                "regrow, or keep its first rounds untouched with refit=False (--no-refit)."
+            )
+        self._seed = draw_seed(rng)
 
-    def of_size(self, size: int) -> Any:
-        """A new model of `size` trees, which keep their order. All trees give a plain copy."""
-        whole = size == self.n_trees
-        kept = list(range(size)) if whole else sorted(self._student.choose(size))
-        small = subforest(self.forest, kept)
-        if self._refit and not whole:
-            fitted = self._student.leaf_values(kept)
-            for member, values in zip(small.estimators_, fitted, strict=True):
-                set_leaves(member, expanded(values, len(small.classes_)), MERGE_WITHIN)
-        return with_forest(self.model, small)
+    def of_size(self, size: int) -> Model:
+        if size >= self.full.n_rounds or not (self._selector or self._distillation):
+            return first_rounds(self.model, min(size, count_rounds(self.model)))
+        if self._selector:
+            return self._selector.of_size(size)
+        return self.within(Budget(size * self.n_leaves / self.full.n_rounds, size))
+
+    def within(self, budget: Budget, rough: bool = False) -> Model:
+        assert self._distillation
+        count = 1 if rough else min(LEAST_ROWS + ROWS_PER_LEAF * budget.leaves, MOST_ROWS)
+        targets, rng = self._distillation.targets(count), np.random.default_rng(self._seed)
+        small = FITS[self.full.averaged](self.full, targets, budget, rng)
+        return write(self.model, small)
 
 
-def _guesses(trees: list[Tree], X: Any, codes: np.ndarray) -> bool:
-    """Whether the true classes get no more probability than shuffled ones, on a sample of rows."""
-    sample = slice(None, None, max(len(codes) // 2000, 1))
-    codes, n_classes = codes[sample], trees[0].values.shape[1]
-    answers = expanded(mean_probabilities(trees, route(trees, X[sample])), n_classes)
-    gains = (answers - answers.mean(axis=0))[np.arange(len(codes)), codes]
-    return bool(len(codes) >= 50 and gains.mean() < 2 * gains.std() / len(codes) ** 0.5)
+def truth_of(model: Model, y: Table | None, n_rows: int) -> np.ndarray | None:
+    """`y` as positions in the model's classes, or for regression as numbers."""
+    if y is None:
+        return None
+    labels, classes = one_output(y), classes_of(tree_models(model)[0][0])
+    if len(labels) != n_rows:
+        raise UserError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
+    if pd.isna(labels).any():
+        raise UserError("y has missing labels (NaN or None). Leave those rows out, or pass y=None.")
+    if classes is None:
+        numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=float)
+        if not np.isfinite(numbers).all():
+            wrong = quoted(pd.unique(labels[~np.isfinite(numbers)]))
+            raise UserError(f"the model is a regressor, but y has {wrong}: not finite numbers.")
+        return numbers
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    codes = np.array([position.get(label, -1) for label in labels.tolist()], dtype=np.intp)
+    if (codes < 0).any():
+        raise UserError(
+            f"y has the labels {quoted(pd.unique(labels[codes < 0]))} in {(codes < 0).sum()} of "
+            f"its rows, but the model knows only {quoted(classes, 20)}."
+        )
+    return codes
+
+
+def _guesses(full: TreeSum, X: Table, truth: np.ndarray) -> bool:
+    """Whether the answers suit the labels no better than shuffled ones, on a sample of rows."""
+    sample = slice(None, None, max(len(truth) // 2000, 1))
+    truth, answers = truth[sample], full.answers(scores(full, X[sample]))
+    centred = answers - answers.mean(axis=0)
+    if full.classes is None:
+        gains = centred * (truth - truth.mean())
+    else:
+        gains = centred[np.arange(len(truth)), truth]
+    return bool(len(truth) >= 50 and gains.mean() < 2 * gains.std() / len(truth) ** 0.5)
