@@ -1,29 +1,64 @@
 # ensprune: data sets x splits x methods, from training to the report.
+# A path's {fingerprint} stands for the settings, code and inputs behind it: see studies/plan.py.
 
-from workflow_lib.runtime.jobs import run_job
+from workflow_lib.runtime.jobs import run_job, run_stage
+from workflow_lib.runtime.resources import submission
 from workflow_lib.runtime.supervisor import Supervisor
+from workflow_lib.studies.plan import WHOLE
 
 supervisor = Supervisor(workflow, config)
-plan = supervisor.plan
+plan, estimated = supervisor.plan, supervisor.resources.estimated
+results, upstream = plan.results, plan.upstream
+sections = []  # Each study adds the outputs that are its part of the report.
+
+
+wildcard_constraints:
+    fingerprint="[0-9a-f]{12}",
+    block="all|splits-[0-9]+-[0-9]+",
 
 
 rule all:
     input:
-        f"{plan.reports}/index.html",
-        f"{plan.reports}/scores.csv",
-        plan.stamp,
+        lambda _: rules.report.output,
+    localrule: True
 
 
 include: "rules/pools.smk"
 include: "rules/pruning.smk"
-include: "rules/comparison.smk"
-include: "rules/parallel.smk"
-include: "rules/shrinking.smk"
+include: "rules/dep_paper.smk"
+include: "rules/vote_tests.smk"
+include: "rules/shrink.smk"
+
+
+plan.link(rules)
+
+
 include: "rules/report.smk"
 
 
+rule pools:
+    """Stop after training and voting."""
+    input:
+        plan.files(rules.votes.output),
+    localrule: True
+
+
+rule selections:
+    """Stop after pruning."""
+    input:
+        plan.files(rules.prune.output),
+    localrule: True
+
+
+rule tables:
+    """Stop after the statistics."""
+    input:
+        plan.files(rules.statistics.output, rules.paper_statistics.output),
+    localrule: True
+
+
 onstart:
-    supervisor.sweep()
+    supervisor.start()
 
 
 onerror:

@@ -12,18 +12,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import Row
-from workflow_lib.config.loading import load_config
-from workflow_lib.config.schema import RETRAINED
-from workflow_lib.core.problem import Problem
+from workflow_lib.core.problem import Problem, answers_of
 from workflow_lib.core.seeds import draw_seed, named_rng
 from workflow_lib.data.loading import load_dataset
+from workflow_lib.data.resampling import Splitting
 from workflow_lib.data.sources import locate
-from workflow_lib.data.splits import encode, split_rows
-from workflow_lib.evaluation import ordering_curve, score_selection
+from workflow_lib.data.splits import PARTS, make_split
+from workflow_lib.metrics import METRICS
 from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.members import Rows
 from workflow_lib.pools.training import train_pool
@@ -31,6 +29,9 @@ from workflow_lib.pruners.base import run_pruner
 from workflow_lib.pruners.building import build_pruner
 from workflow_lib.pruners.registry import method_reference
 from workflow_lib.runtime.pool import ENVIRONMENT
+from workflow_lib.studies.pruning.evaluate import ordering_curve
+from workflow_lib.studies.pruning.settings import RETRAINED
+from workflow_lib.studies.registry import load_config
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 DATASETS = [
@@ -43,11 +44,12 @@ METHODS = list(load_config({"preset": "dep-paper"}).methods)
 def plain_loop(splits: int) -> None:
     """The workflow's library calls with its seeds, and no file, statistic or report."""
     config = load_config({"datasets": DATASETS})
+    splitting = Splitting(config.seed, config.shares, None, None, 0)
     for name in DATASETS:
         dataset = load_dataset(locate(name, config.datasets, None))
         for split in range(splits):
-            rows = split_rows(dataset, config.shares, named_rng(0, name, split, "split"))
-            parts = {part: encode(dataset, rows["train"], own) for part, own in rows.items()}
+            made = make_split(dataset, name, split, splitting)
+            parts = {part: made.part(part) for part in PARTS}
             rng = named_rng(0, name, split, "pool", config.pool.kind)
             X, y = parts["train"].X, parts["train"].y
             pool, out_of_bag = train_pool(config.pool, X, y, len(dataset.classes), rng)
@@ -60,11 +62,11 @@ def plain_loop(splits: int) -> None:
             for method in (method for method in METHODS if method != RETRAINED):
                 pruner = build_pruner(method_reference(method), {})
                 selection = run_pruner(pruner, problem, named_rng(0, name, split, method))
-                score_selection(selection, validation, test)
-                ordering_curve(selection, test)
+                for votes in (validation, test):
+                    METRICS["error"].score(answers_of(votes, selection))
+                ordering_curve(selection, test, METRICS["error"], 1)
                 sizes[method] = selection.size
-            known = np.union1d(rows["train"], rows["validation"])
-            seen, unseen = encode(dataset, known, known), encode(dataset, known, rows["test"])
+            seen, unseen = made.without_validation()
             seed = draw_seed(named_rng(0, name, split, RETRAINED))
             forest = RandomForestClassifier(sizes["dep"], random_state=seed)
             forest.fit(seen.X, seen.y).predict(unseen.X)

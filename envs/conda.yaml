@@ -7,7 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - charset-normalizer>=3.3
-  - filelock>=3.13
+  - filelock>=4
   - jinja2>=3.1
   - joblib>=1.4
   - matplotlib-base>=3.9

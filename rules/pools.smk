@@ -1,56 +1,61 @@
 rule read:
     """Read and check one data set."""
-    input:
-        unpack(plan.inputs("read")),
     output:
-        plan.output("read"),
+        f"{results}/{{dataset}}/read/{{table}}-{{fingerprint}}/{{block}}.npz",
     log:
-        plan.log("read"),
-    params:
-        job=plan.job("read"),
+        f"{results}/{{dataset}}/read/{{table}}-{{fingerprint}}/{{block}}.log",
+    localrule: True
     run:
-        run_job(params.job, input, output, log)
+        run_job(plan, wildcards, input, output, log)
 
 
 rule train:
-    """Fit a pool on the training part of each split."""
+    """Split the rows, and fit a pool on the training part of each split."""
     input:
-        unpack(plan.inputs("train")),
+        data=upstream(rules.read.output),
     output:
-        plan.output("train"),
+        f"{results}/{{dataset}}/train/{{pool}}-{{fingerprint}}/{{block}}.npz",
     log:
-        plan.log("train"),
-    params:
-        job=plan.job("train"),
+        f"{results}/{{dataset}}/train/{{pool}}-{{fingerprint}}/{{block}}.log",
+    group:
+        submission
+    resources:
+        **estimated(seconds=20, per_million_votes=20, fits=True),
     run:
-        run_job(params.job, input, output, log)
+        run_job(plan, wildcards, input, output, log)
 
 
 rule votes:
     """Ask each member about each row. A file per part keeps test rows from the pruners."""
     input:
-        unpack(plan.inputs("votes")),
+        data=upstream(rules.read.output),
+        pool=upstream(rules.train.output),
     output:
-        train=plan.output("votes", "train"),
-        validation=plan.output("votes", "validation"),
-        test=plan.output("votes", "test"),
+        train=f"{results}/{{dataset}}/votes/{{pool}}-{{fingerprint}}/{{block}}.train.npz",
+        validation=f"{results}/{{dataset}}/votes/{{pool}}-{{fingerprint}}/{{block}}.validation.npz",
+        test=f"{results}/{{dataset}}/votes/{{pool}}-{{fingerprint}}/{{block}}.test.npz",
     log:
-        plan.log("votes"),
-    params:
-        job=plan.job("votes"),
+        f"{results}/{{dataset}}/votes/{{pool}}-{{fingerprint}}/{{block}}.log",
+    group:
+        submission
+    resources:
+        **estimated(seconds=1, per_million_votes=5),
     run:
-        run_job(params.job, input, output, log)
+        run_job(plan, wildcards, input, output, log)
 
 
 rule mix:
     """Ask each member about mixes of validation rows, if a method wants that."""
     input:
-        unpack(plan.inputs("mix")),
+        data=upstream(rules.read.output),
+        pool=upstream(rules.train.output),
     output:
-        plan.output("mix"),
+        f"{results}/{{dataset}}/mix/{{pool}}-{{fingerprint}}/{{block}}.npz",
     log:
-        plan.log("mix"),
-    params:
-        job=plan.job("mix"),
+        f"{results}/{{dataset}}/mix/{{pool}}-{{fingerprint}}/{{block}}.log",
+    group:
+        submission
+    resources:
+        **estimated(seconds=2, per_million_votes=1),
     run:
-        run_job(params.job, input, output, log)
+        run_job(plan, wildcards, input, output, log)

@@ -1,7 +1,15 @@
+report_inputs = {
+    "sections": plan.files(*sections),
+    "details": plan.files(rules.evaluate.output, rules.retrain.output),
+}
+report_stage = supervisor.add_report(report_inputs)
+
+
 rule report:
     """Write the page, the tables and the figures."""
     input:
-        **plan.report_inputs,
+        **report_inputs,
+        freshness=supervisor.freshness_file(),
     output:
         page=report(
             f"{plan.reports}/index.html",
@@ -15,10 +23,9 @@ rule report:
             category="Report",
             labels={"content": "Scores"},
         ),
-        stamp=plan.stamp,
+        stamp=report_stage.paths()[0],
     log:
-        f"{plan.results}/report.log",
-    params:
-        job=plan.report_job,
+        f"{results}/report.log",
+    localrule: True
     run:
-        run_job(params.job, input, output, log)
+        run_stage(report_stage, WHOLE, input, output, log)

@@ -22,6 +22,7 @@ _HOMES = {
     "check_pruner": "pruners.checks",
     "difficult_instances": "estimators.difficulty",
     "export": "shrinking.export",
+    "load_study": "report.study",
     "prune": "estimators.pruning",
     "shrink": "shrinking.api",
     "shrink_verdict": "shrinking.verdict",

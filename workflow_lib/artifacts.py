@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -38,7 +38,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def _identity(path: Path) -> str:
+def identity(path: Path) -> str:
     """Data set, rule, fingerprint and block: the part of the path that says what the file is."""
     return "/".join(path.parts[-4:])
 
@@ -65,7 +65,9 @@ class ArtifactWriter:
 
     def _write(self, array: np.ndarray) -> str:
         name = f"{len(self._archive.filelist)}.npy"
-        with self._archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as entry:
+        info = zipfile.ZipInfo(name)
+        info.compress_type = self._archive.compression
+        with self._archive.open(info, "w", force_zip64=True) as entry:
             np.save(entry, array, allow_pickle=False)
         return name
 
@@ -81,12 +83,13 @@ def _plain(value: Any) -> Any:
 
 
 @contextmanager
-def write_artifact(path: Path) -> Iterator[ArtifactWriter]:
+def write_artifact(path: Path, compressed: bool = False) -> Iterator[ArtifactWriter]:
     """Write an artifact record by record. It appears whole, or not at all."""
-    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    compression = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w", compression) as archive:
         writer = ArtifactWriter(archive)
         yield writer
-        header = {"format": FORMAT_VERSION, "identity": _identity(path), "records": writer.records}
+        header = {"format": FORMAT_VERSION, "identity": identity(path), "records": writer.records}
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, default=_plain))
 
 
@@ -98,12 +101,12 @@ class Artifact:
         with self._reading():
             self._archive = zipfile.ZipFile(path)
             header = json.loads(self._archive.read(HEADER))
-            version, identity = header["format"], header["identity"]
+            version, maker = header["format"], header["identity"]
             self._records: dict[str, Any] = header["records"]
         if version != FORMAT_VERSION:
             raise BadArtifactError(path, f"has format {version}, not {FORMAT_VERSION}")
-        if identity != _identity(path):
-            raise BadArtifactError(path, f"was made as {identity}")
+        if maker != identity(path):
+            raise BadArtifactError(path, f"was made as {maker}")
 
     def __enter__(self) -> Self:
         return self
@@ -119,6 +122,10 @@ class Artifact:
         """One record, less the fields that the caller has no use for."""
         fields = self._records[str(name)]["map"]
         return {key: self._decode(item) for key, item in fields.items() if key not in without}
+
+    def field(self, name: str | int, key: str) -> Any:
+        """One field of a record, or None if it has none."""
+        return self._decode(self._records[str(name)]["map"].get(key, {"json": None}))
 
     def _decode(self, stored: dict[str, Any]) -> Any:
         if "map" in stored:
@@ -138,6 +145,13 @@ class Artifact:
             raise
         except Exception as error:  # A damaged archive can fail in nearly any way.
             raise BadArtifactError(self.path, "is damaged or is not an ensprune result") from error
+
+
+def records_in(paths: Iterable[Path], *, without: tuple[str, ...] = ()) -> Iterator[dict[str, Any]]:
+    """Every record of these artifacts, in order."""
+    for path in paths:
+        with Artifact(path) as artifact:
+            yield from (artifact.get(name, without=without) for name in artifact.names)
 
 
 def save_record(path: Path, record: Mapping[str, Any]) -> None:

@@ -1,7 +1,10 @@
 cores: all
 # Rules only hand their job to a warm worker, so they need no process of their own.
 force-use-threads: true
+logger: ensprune
+# Snakemake weighs the ready jobs whenever one ends, and ours are many and short.
 scheduler: greedy
+scheduler-subsample: 16
 # Settings, data and code are fingerprinted in the paths. Snakemake need only see what is missing.
 rerun-triggers: [mtime]
 rerun-incomplete: true

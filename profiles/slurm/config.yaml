@@ -1,4 +1,4 @@
-# Needs the `slurm` extra. Memory, run time and groups come from the plan: see docs/clusters.md.
+# Needs the `slurm` extra. Memory, run time and groups come from the rules: see docs/clusters.md.
 executor: slurm
 jobs: 100
 local-cores: 2

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from workflow_lib.cli.main import main
-from workflow_lib.config.loading import load_config
+from workflow_lib.studies.registry import load_config
 
 
 def test_writes_a_method_that_keeps_the_contract(tmp_path, capsys):

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from workflow_lib.cli.main import main
-from workflow_lib.config.loading import load_config
 from workflow_lib.config.schema import Config
 from workflow_lib.pruners.registry import BUILT_IN
+from workflow_lib.studies.registry import load_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -1,9 +1,10 @@
 import pytest
 
 from workflow_lib.config import loading
-from workflow_lib.config.loading import PRESETS, load_config
+from workflow_lib.config.loading import PRESETS
 from workflow_lib.config.reading import read_assignments
 from workflow_lib.core.errors import UserError
+from workflow_lib.studies.registry import load_config
 
 
 def test_a_key_replaces_the_default_whole():

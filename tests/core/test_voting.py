@@ -3,11 +3,17 @@ import pytest
 
 from tests.support import naive
 from tests.support.problems import as_lists, random_votes
+from workflow_lib.core.problem import answers_of
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.selection import Selection
 from workflow_lib.core.votes import Probabilities, Votes
-from workflow_lib.core.voting import error_rate, predict, prefix_errors
-from workflow_lib.evaluation import ordering_curve, score_selection
+from workflow_lib.core.voting import prefix_errors
+from workflow_lib.metrics import METRICS
+from workflow_lib.studies.pruning.evaluate import ordering_curve
+
+
+def error_rate(votes, selection):
+    return METRICS["error"].score(answers_of(votes, selection))
 
 
 @pytest.mark.parametrize("classes", [2, 26])
@@ -15,11 +21,11 @@ def test_the_majority_gives_ties_to_the_first_class(classes):
     votes, members = random_votes(0, classes=classes), [5, 2, 7, 0]
     answers, _ = as_lists(votes)
     expected = [min(naive.leaders(answers, members, row)) for row in range(votes.n_rows)]
-    assert predict(votes, Selection(members)).tolist() == expected
+    assert answers_of(votes, Selection(members)).predicted.tolist() == expected
     prefixes = [error_rate(votes, Selection(members[:size])) for size in range(1, 5)]
     assert prefix_errors(votes, Selection(members)).tolist() == prefixes
     ordered = Selection(members[:1], diagnostics={"order": members})
-    assert ordering_curve(ordered, votes).tolist() == prefixes
+    assert ordering_curve(ordered, votes, METRICS["error"], 1).tolist() == prefixes
 
 
 def test_the_voting_rule_and_the_weights_decide():
@@ -31,13 +37,7 @@ def test_the_voting_rule_and_the_weights_decide():
         Selection([0, 1, 2], voting="average"),
         Selection([0, 1, 2], [3, 3, 1], "average"),
     ]
-    scores = [score_selection(rule, votes, votes) for rule in rules]
-    assert [(score["voting"], score["test_error"]) for score in scores] == [
-        ("majority", 0),
-        ("weighted majority", 1),
-        ("average", 1),
-        ("weighted average", 0),
-    ]
+    assert [error_rate(votes, rule) for rule in rules] == [0, 1, 1, 0]
 
 
 @pytest.mark.parametrize(("predictions", "y"), [([[0, 2]], [0, 1]), ([[0]], [-1]), ([[0]], [0, 1])])

@@ -7,9 +7,8 @@ import pytest
 from tests.support.tables import CLEAN, write
 from tests.support.workflow import run_study
 from workflow_lib.artifacts import Artifact
-from workflow_lib.config.loading import load_config
 from workflow_lib.core.errors import UserError
-from workflow_lib.plan.study import Study
+from workflow_lib.studies.registry import plan_study
 
 
 def test_a_messy_file_and_votes_made_elsewhere_run_side_by_side(tmp_path):
@@ -61,4 +60,4 @@ def test_bad_data_is_refused_while_planning(tmp_path, monkeypatch, entry, more, 
     write(tmp_path, CLEAN)
     write(tmp_path, "p,q,label\n" + "a,b,a\nb,b,b\n" * 5, "votes.csv")
     with pytest.raises(UserError, match=cause):
-        Study(load_config({"datasets": {"a": entry}, "methods": ["all"], **more}))
+        plan_study({"datasets": {"a": entry}, "methods": ["all"], **more})

@@ -7,7 +7,7 @@ import pytest
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.sources import locate
 from workflow_lib.data.spec import DatasetSpec
-from workflow_lib.data.vote_files import load_votes, of_rows
+from workflow_lib.data.vote_files import load_votes
 
 Y = np.arange(24) % 3
 SOFT = np.random.default_rng(0).dirichlet(np.ones(3), (5, 24))
@@ -67,7 +67,7 @@ def test_a_class_without_rows_can_be_listed(tmp_path):
 
 def test_a_part_holds_its_own_rows_only(tmp_path):
     votes = load(tmp_path, votes={"y": Y, "probabilities": SOFT}).held_out
-    part = of_rows(votes, np.array([3, 7]))
+    part = votes.of_rows(np.array([3, 7]))
     np.testing.assert_allclose(part.probabilities.of(4), SOFT[4, [3, 7]], rtol=1e-6)
     assert len(part.probabilities.table) == 10 and part.y.tolist() == [0, 1]
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from workflow_lib.plots.critical_difference import critical_difference_diagram
-from workflow_lib.plots.tradeoff import error_against_size
 from workflow_lib.stats.ranks import rank_methods
+from workflow_lib.studies.pruning.plots import error_against_size
 
 
 def names(count):

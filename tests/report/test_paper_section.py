@@ -1,19 +1,30 @@
 """The published tables, turned into scores, must give back the paper's own results."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests.support.scores import made_up_scores, settings_for, table_of
-from workflow_lib.report.paper_claims import verdicts
 from workflow_lib.stats.comparison import Comparison
 from workflow_lib.stats.coverage import score_table
-from workflow_lib.stats.published import published_tables
-from workflow_lib.steps.paper_section import paper_section
-from workflow_lib.steps.paper_statistics import paper_statistics
+from workflow_lib.studies.dep_paper.claims import CLAIMS
+from workflow_lib.studies.dep_paper.paper_section import paper_section
+from workflow_lib.studies.dep_paper.paper_statistics import paper_statistics
+from workflow_lib.studies.dep_paper.published import published_tables
+from workflow_lib.studies.dep_paper.settings import Departures
+from workflow_lib.studies.dep_paper.verdicts import OUR_READING, figure_verdicts
 
-UNCHANGED = {"changed_keys": [], "changed_methods": [], "changed_datasets": []}
+UNCHANGED = Departures()
 RIVALS = ["kappa", "cp", "drep", "md", "ea", "all"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_resamples():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("workflow_lib.studies.dep_paper.verdicts.RESAMPLES", 10)
+        yield
 
 
 def statistics_of(scores, settings=None):
@@ -73,7 +84,7 @@ def test_a_gap_is_absolute_and_ours_minus_theirs(paper_scores):
     scores = paper_scores.query("method == 'dep' and dataset in ('iris', 'zoo')")
     shift = scores["dataset"].map({"iris": 0.01, "zoo": -0.03})
     statistics = statistics_of(scores.assign(test_error=scores["test_error"] + shift))
-    section = paper_section(statistics, [], {**UNCHANGED, "changed_methods": ["dep", "mine"]})
+    section = paper_section(statistics, [], Departures(methods=["dep", "mine"]))
     section = section.record()
     gap = table_of(section, "gaps").loc["DEP"]
     assert gap[["mean absolute gap", "largest gap", "on"]].tolist() == ["0.0200", "-0.030", "zoo"]
@@ -98,17 +109,34 @@ def test_every_verdict_follows_the_data(as_claimed):
         )
     scores["size"] = scores["method"].map(sizes).fillna(15)
     scores["validation_error"] = 0.1 + (scores["method"] == "dep") * (0.01 if as_claimed else -0.01)
-    statistics = statistics_of(scores)
-    results = {key: Comparison.from_record(own) for key, own in statistics["comparisons"].items()}
-    shares = [0.01, 0.02, 0.03, 0.14] if as_claimed else [0.02, 0.08, 0.07, 0.03]
-    strategies = ["Random", "Margin", "Diversity", "2-obj"]
-    results["figure"] = pd.DataFrame(
-        {"strategy": strategies, "low_share": shares, "leads": 1, "mean": 0}
-    )
-    found = verdicts(results, statistics["lacking"]).set_index("claim")["verdict"]
+    low = [1, 2, 3, 14] if as_claimed else [2, 8, 7, 3]
+    strategies = {
+        name: {"errors": np.where(np.arange(100) < count, 0.1, 0.5)}
+        for name, count in zip(["Random", "Margin", "Diversity", "2-obj"], low, strict=True)
+    }
+    found = statistics_of(scores)["verdicts"] | figure_verdicts([{"strategies": strategies}] * 2)
+    found = {claim: verdict for claim, (verdict, _) in found.items()}
     # A DEP that loses everywhere does not win on every task either.
     assert found.pop("DEP does not beat MDEP and PEP on every task.") == "holds"
-    assert found.to_dict() == dict.fromkeys(found.index, "holds" if as_claimed else "does not hold")
+    denied = {one.text: OUR_READING if one.left_open else "does not hold" for one in CLAIMS}
+    assert found == {claim: "holds" if as_claimed else denied[claim] for claim in found}
+
+
+@pytest.mark.parametrize(("lead", "expected"), [(0, "inconclusive"), (0.05, "holds")])
+def test_a_verdict_that_resampling_often_overturns_is_inconclusive(lead, expected):
+    errors = {"dep_rho": 0.2 - lead, "dep": 0.2, "mdep": 0.3}
+    scores = made_up_scores(errors, published_tables()["4"].datasets, splits=10, noise=0.02)
+    if not lead:  # The two are level on every task, but for a hair.
+        means = scores.groupby(["dataset", "method"])["test_error"].transform("mean")
+        scores["test_error"] += scores["method"].map(errors) - means
+        scores.loc[scores["method"] == "dep_rho", "test_error"] -= 1e-6
+    verdict, evidence = statistics_of(scores)["verdicts"][
+        "DEP_ρ has a better average rank than DEP."
+    ]
+    assert verdict == expected
+    assert bool(re.match(r"On this run it holds, but \d+% of the resamples", evidence)) == (
+        not lead
+    )
 
 
 def test_without_any_score_nothing_is_tested():

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from tests.support.workflow import run_study
-from workflow_lib.config.loading import load_config
-from workflow_lib.plan.study import Study
-from workflow_lib.stats.published import published_tables
+from workflow_lib.studies.dep_paper.published import published_tables
+from workflow_lib.studies.registry import load_config
 
 CONFIG = {
     "name": "small",
@@ -35,7 +34,7 @@ def test_the_page_stands_alone_and_every_link_leads_to_a_file(folder):
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', page))
     links = set(re.findall(r'href="([^#"]+)"', page))
     files = {path.relative_to(report).as_posix() for path in report.rglob("[!.]*.*")}
-    assert links == files - {"index.html"}
+    assert links == {name for name in files - {"index.html"} if not name.startswith("details/")}
     assert {"figures/paper/figure-3.pdf", "tables/paper/table-3.tex", "figures/curves.png"} <= links
     scores = pd.read_csv(report / "scores.csv")
     assert scores["method"].tolist() == ["all", "cp", "dep"] * 2
@@ -60,19 +59,11 @@ def test_snakemake_report_holds_the_page_and_the_scores(folder):
         assert held[name] == (folder / "reports/small" / name).read_bytes()
 
 
-def test_a_new_level_reruns_only_the_statistics_and_what_follows(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    before, after = (
-        Study(load_config({**CONFIG, "statistics": {"level": level}})) for level in (0.1, 0.05)
-    )
-    changed = {rule for rule, _ in after.stages.keys() - before.stages.keys()}
-    assert changed == {
-        "statistics",
-        "pruning_section",
-        "paper_statistics",
-        "paper_section",
-        "report",
-    }
+def test_a_new_level_reruns_only_the_statistics_and_what_follows(folder):
+    changed = {**CONFIG, "statistics": {"level": 0.05}}
+    rules = re.findall(r"rule (\w+):", run_study(folder, changed, "--dry-run").stdout)
+    summaries = ["paper_section", "paper_statistics", "pruning_section", "report", "statistics"]
+    assert sorted(rules) == ["all", *summaries]
 
 
 def test_the_preset_has_every_task_and_method_of_the_paper_at_its_defaults():

@@ -67,7 +67,7 @@ CHANGES = {
         lambda lab: append_line(lab, "search/swaps.py"),
         {**ONE_METHOD, "retrain": 2},
     ),
-    "plot edited": (lambda lab: append_line(lab, "plots/tradeoff.py"), PAGE),
+    "plot edited": (lambda lab: append_line(lab, "studies/pruning/plots.py"), PAGE),
     "level changed": (
         lambda lab: lab.config.update(statistics={"level": 0.05}),
         {"statistics": 1, **PAGE},

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.forests import task
 from tests.support.workflow import run_study
-from workflow_lib.config.loading import load_config
 from workflow_lib.core.errors import UserError
-from workflow_lib.stats.gap import gap_closed, gap_interval
+from workflow_lib.studies.registry import load_config
+from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
 
 
 def test_the_study_runs_on_a_users_file(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from workflow_lib.core.votes import Votes
 from workflow_lib.stats.combinations import combination_distribution, generalisation_bound
-from workflow_lib.stats.first_stage import summarise_bounds
+from workflow_lib.studies.dep_paper.first_stage import summarise_bounds
 
 
 def noisy_votes(members, classes=2, rows=40):

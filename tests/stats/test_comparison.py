@@ -7,6 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from tests.support.scores import made_up_scores, settings_for
+from workflow_lib.data.resampling import Design
 from workflow_lib.stats.comparison import Comparison, compare, on_front
 from workflow_lib.stats.coverage import find_coverage
 
@@ -14,7 +15,7 @@ ERRORS = {"middle": 0.2, "worst": 0.25, "best": 0.15, "twin": 0.2}
 
 
 def compared(scores, reference="middle"):
-    return compare(scores, reference, 0.1, dict.fromkeys(scores["dataset"], 0.5))
+    return compare(scores, reference, 0.1, dict.fromkeys(scores["dataset"], Design(0.5)))
 
 
 def test_tests_against_the_reference_are_one_holm_family():

@@ -3,7 +3,13 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from workflow_lib.stats.paired import corrected_t, holm, rank_sum, signed_rank
+from workflow_lib.stats.paired import corrected_t, holm, rank_sums, signed_rank
+
+
+def rank_sum(first, second):
+    """Beside a row with ties, which must not change how this one is tested."""
+    p, direction = rank_sums(np.array([first, np.full(len(first), 9)]), second)
+    return p[0], direction[0]
 
 
 @pytest.mark.parametrize("count", [2, 5, 8, 14, 30, 60])

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from workflow_lib.data.resampling import Design
 from workflow_lib.stats.coverage import score_table
-from workflow_lib.steps.pruning_section import pruning_section
-from workflow_lib.steps.statistics import pruning_statistics
-
-RETRAINED = "retrained_forest"
+from workflow_lib.studies.pruning.pruning_section import pruning_section
+from workflow_lib.studies.pruning.settings import RETRAINED, SectionSettings, StatisticsSettings
+from workflow_lib.studies.pruning.statistics import pruning_statistics
 
 
 def made_up_scores(errors, datasets=8, splits=5, noise=0.004, seed=0):
@@ -33,17 +33,14 @@ def made_up_scores(errors, datasets=8, splits=5, noise=0.004, seed=0):
     )
 
 
-def settings_for(scores, reference=None, level=0.1):
+def settings_for(scores, reference=None, level=0.1, metric="error"):
     """The settings of the statistics steps, expecting just what `scores` holds."""
     counts = scores.groupby(["dataset", "method"]).size()
     expected = {name: own.droplevel(0).to_dict() for name, own in counts.groupby("dataset")}
-    return {
-        "expected": expected,
-        "test_ratios": dict.fromkeys(expected, 0.5),
-        "level": level,
-        "reference": reference or scores["method"].iloc[0],
-        "retrained": RETRAINED,
-    }
+    designs = dict.fromkeys(expected, Design(0.5))
+    return StatisticsSettings(
+        expected, designs, level, reference or scores["method"].iloc[0], metric
+    )
 
 
 def section_of(scores, settings=None, curves=None, **shown):
@@ -51,8 +48,7 @@ def section_of(scores, settings=None, curves=None, **shown):
     settings = settings or settings_for(scores)
     columns = scores.to_dict("list")
     statistics = pruning_statistics(score_table(columns), settings)
-    defaults = {"pool_name": None, "lists_retrained": False, "sized_like": settings["reference"]}
-    shown = {**defaults, "retrained": RETRAINED, **shown}
+    shown = SectionSettings(**{"sized_like": settings.reference, **shown})
     return pruning_section({"scores": columns, "curves": curves or {}}, statistics, shown).record()
 
 

@@ -3,11 +3,12 @@
 import hashlib
 import io
 import json
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
+from typing import NoReturn
 
 from workflow_lib.artifacts import atomic_path
 from workflow_lib.config.loading import PRESETS, workflow_folder
@@ -15,11 +16,12 @@ from workflow_lib.config.reading import read_assignments, read_config
 from workflow_lib.core.errors import UserError
 
 HELP = """\
-usage: ensprune run [--configfile FILE] [--config KEY=VALUE ...] [Snakemake options]
+usage: ensprune run [--configfile FILE] [--config KEY=VALUE ...] [options] [TARGET]
 
 Run a study. Its files go to results/<name>/, and its report to reports/<name>/index.html.
 Only what changed since the last run is computed.
 
+  TARGET                pools, selections or tables: stop after voting, pruning or the statistics
   --configfile FILE     your study (default: ./config.yaml, which `ensprune init` writes)
   --config KEY=VALUE    replace one key, as in splits=30
   --config preset=NAME  a ready study: {presets}
@@ -36,7 +38,6 @@ def main(arguments: list[str]) -> int:
         print(HELP.format(presets=", ".join(sorted(path.stem for path in PRESETS.glob("*.yaml")))))
         return 0
     from snakemake.cli import args_to_api  # Most of a second, which `--help` need not wait for.
-    from snakemake.logging import logger
 
     parser, options = _parse(arguments)
     folder = Path(options.directory or ".")
@@ -45,7 +46,6 @@ def main(arguments: list[str]) -> int:
         print(f"Using {folder / 'config.yaml'}", file=sys.stderr)
         options.configfile = [folder / "config.yaml"]
     options.configfile = [_snapshot(Path(path), folder) for path in options.configfile or ()]
-    logger.addFilter(lambda record: not str(record.msg).startswith("Assuming unrestricted"))
     return 0 if args_to_api(options, parser) else 1
 
 
@@ -55,27 +55,30 @@ def _has_own_config(folder: Path) -> bool:
 
 
 def _parse(arguments: list[str]) -> tuple[ArgumentParser, Namespace]:
-    from snakemake.cli import parse_args
+    from snakemake.cli import get_argument_parser, parse_args
     from snakemake.exceptions import CliException, WorkflowError
 
     folder = workflow_folder()
     own = ["--snakefile", str(folder / "Snakefile")]
     # Named, or a `profiles/default` of another workflow in this folder would take its place.
     own += ["--workflow-profile", str(folder / "profiles" / "default")]
-    said = io.StringIO()
+    words, said = [*own, *_with_packaged_profiles(arguments)], io.StringIO()
     try:
-        with redirect_stderr(said):  # A mistyped option would print two screens of usage.
-            parser, options = parse_args([*own, *_with_packaged_profiles(arguments)])
+        with redirect_stderr(said):  # It names our profile, or prints two screens of usage.
+            return parse_args(words)
     except (CliException, WorkflowError, ValueError) as error:
         raise UserError(str(error)) from None
     except SystemExit as stop:
         if not stop.code:
             raise
-        reason = re.split("[Ee]rror: ", said.getvalue())[-1].strip()
-        if "invalid choice: 'slurm'" in reason:
-            raise UserError("for SLURM, run: pip install snakemake-executor-plugin-slurm") from None
-        raise UserError(f"{reason}\nSee `ensprune run --help`.") from None
-    return parser, options
+    parser = get_argument_parser()
+    parser.error = _refuse
+    parser.parse_args(words)
+    raise UserError(f"a profile has a bad setting.\n{said.getvalue().splitlines()[-1]}")
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise UserError(f"{reason}\nSee `ensprune run --help`.")
 
 
 def _with_packaged_profiles(arguments: list[str]) -> list[str]:
@@ -87,6 +90,10 @@ def _with_packaged_profiles(arguments: list[str]) -> list[str]:
     ]
     for index, word in enumerate(words[1:], 1):
         is_ours = words[index - 1] == "--profile" and word in ("slurm", "profiles/slurm")
+        if (is_ours or words[index - 1 : index + 1] == ["--executor", "slurm"]) and not find_spec(
+            "snakemake_executor_plugin_slurm"
+        ):
+            raise UserError("for SLURM, run: pip install snakemake-executor-plugin-slurm")
         if is_ours and not Path(word).exists():
             words[index] = str(workflow_folder() / "profiles" / "slurm")
     return words

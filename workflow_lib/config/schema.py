@@ -1,86 +1,76 @@
-"""Every key of a config. The defaults of the top-level keys are in `config.yaml`."""
+"""The keys of a config that all studies share, with their defaults. A study adds its own."""
 
 import re
-from typing import Annotated, Any
+import unicodedata
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from workflow_lib.config.parallel import ParallelSettings
-from workflow_lib.config.shrinking import ShrinkSettings
-from workflow_lib.config.statistics import StatisticsSettings
-from workflow_lib.core.errors import unknown_name
-from workflow_lib.core.settings import Settings
-from workflow_lib.data.spec import DatasetSpec, Positive, Shares
+from workflow_lib.config.limits import MOST_SPLITS, Splits
+from workflow_lib.core.settings import OneOrMany, Positive, Settings
+from workflow_lib.data.folders import expand_datasets
+from workflow_lib.data.resampling import LabelNoise, Resampling, Shares
+from workflow_lib.data.spec import DatasetSpec
+from workflow_lib.metrics import metric_named
 from workflow_lib.pools.spec import PoolSpec
 
-# Each study, and the module in `plan/` that adds its jobs.
-STUDIES = {
-    "pruning": "pruning",
-    "dep_paper": "dep_paper",
-    "independence": "parallel",
-    "difficult_instances": "parallel",
-    "active_learning": "parallel",
-    "early_stopping": "parallel",
-    "adequate_size": "parallel",
-    "shrink": "shrinking",
-}
-
-RETRAINED = "retrained_forest"
+MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]
 
 
-class MethodSpec(Settings):
-    """A pruning method. Without `use`, its key under `methods` is its built-in name."""
+class StatisticsSettings(Settings):
+    """The method that the others are tested against, and the significance level."""
 
-    use: str | None = None
-    params: dict[str, Any] = Field(default_factory=dict)
-
-
-class ExtraPool(PoolSpec):
-    """A further pool to compare the methods on; with `splits`, on only the first so many."""
-
-    splits: Positive | None = None
+    reference: str | None = None
+    level: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
 
 class Config(Settings):
-    """One study."""
+    """One study. The default data sets are in `config.yaml`."""
 
-    name: str
+    name: str = "default"
     preset: str | None = None
-    seed: int
-    splits: Positive
-    splits_per_job: Positive
-    shares: Shares
-    data_dir: str | None
-    studies: Annotated[list[str], Field(min_length=1)]
+    seed: int = 0
+    splits: Splits = 10
+    splits_per_job: Positive = 10
+    resampling: Resampling = Resampling()
+    shares: Shares = Shares()
+    label_noise: LabelNoise = 0
+    data_dir: str | None = None
+    studies: Annotated[list[str], OneOrMany, Field(min_length=1)] = ["pruning"]  # noqa: RUF012
     datasets: Annotated[dict[str, DatasetSpec], Field(min_length=1)]
-    pool: PoolSpec
-    extra_pools: dict[str, ExtraPool] = Field(default_factory=dict)
-    methods: Annotated[dict[str, MethodSpec], Field(min_length=1)]
+    pool: PoolSpec = PoolSpec()
+    metrics: Annotated[list[MetricName], OneOrMany, Field(min_length=1)] = ["error"]  # noqa: RUF012
     statistics: StatisticsSettings = StatisticsSettings()
-    parallel: ParallelSettings = ParallelSettings()
-    shrink: ShrinkSettings = ShrinkSettings()
+
+    _datasets_by_name = field_validator("datasets", mode="before")(expand_datasets)
 
     @field_validator("name")
     @classmethod
     def _one_folder(cls, name: str) -> str:
-        if not re.fullmatch(r"\w([\w .+-]{0,98}[\w+-])?", name):
+        name = unicodedata.normalize("NFC", name)
+        # In many scripts, vowels and accents stay marks of their own.
+        letters = "".join("a" if unicodedata.category(one)[0] == "M" else one for one in name)
+        if not re.fullmatch(r"\w([\w .+-]{0,98}[\w+-])?", letters):
             raise ValueError(
                 f"{name!r} becomes a folder's name: use letters, digits, spaces and . _ + - only."
             )
         return name
 
-    @field_validator("studies", mode="before")
+    @field_validator("label_noise", mode="before")
     @classmethod
-    def _known_studies(cls, studies: Any) -> Any:
-        studies = [studies] if isinstance(studies, str) else studies
-        for study in studies if isinstance(studies, list) else ():
-            if not isinstance(study, str) or study not in STUDIES:
-                raise ValueError(unknown_name("study", study, STUDIES))
-        return studies
+    def _one_level(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            raise ValueError(f"give one share. For several, write sweep: {{label_noise: {given}}}.")
+        return given
 
-    @field_validator("datasets", "methods", mode="before")
-    @classmethod
-    def _list_of_names(cls, entries: Any) -> Any:
-        if isinstance(entries, list) and all(isinstance(entry, str) for entry in entries):
-            return {entry: {} for entry in entries}
-        return entries
+    @model_validator(mode="after")
+    def _splits_within_limit(self) -> Self:
+        for name in self.datasets:
+            if (splits := self.splits_of(name)) > MOST_SPLITS:
+                raise ValueError(
+                    f"datasets.{name} would have {splits:,} splits. The limit is {MOST_SPLITS:,}."
+                )
+        return self
+
+    def splits_of(self, dataset: str) -> int:
+        return self.resampling.splits or self.datasets[dataset].splits or self.splits

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
+
+StepSettings = TypeVar("StepSettings", covariant=True)
 
 
 @dataclass(frozen=True)
-class Job:
-    """One block of one stage. `dataset` and `splits` are empty for an aggregation."""
+class Job(Generic[StepSettings]):
+    """One block of one stage. `dataset` and `splits` are empty for a summary."""
 
     rule: str
     dataset: str
     splits: list[int]
-    settings: dict[str, Any]
+    settings: StepSettings
     inputs: dict[str, list[Path]]
     outputs: dict[str, Path]
 

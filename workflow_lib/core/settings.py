@@ -1,10 +1,32 @@
 """The base of every typed setting, and plain words for what pydantic refuses."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from workflow_lib.core.errors import unknown_name
+
+Positive = Annotated[int, Field(ge=1)]
+
+OneOrMany = BeforeValidator(lambda given: given if isinstance(given, list | dict) else [given])
+"""Lets a single value stand for a list of one."""
+
+
+def at_most(limit: int, things: str) -> AfterValidator:
+    def check(count: int) -> int:
+        if count > limit:
+            raise ValueError(f"{count:,} {things} are over the limit of {limit:,}.")
+        return count
+
+    return AfterValidator(check)
 
 
 class Settings(BaseModel):

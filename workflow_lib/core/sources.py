@@ -29,9 +29,37 @@ def _import_root(path: Path) -> Path:
     return root
 
 
+@cache
+def _syntax_tree(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes(), str(path))
+
+
+@cache
+def _meaning(path: Path) -> str:
+    """A digest of the file's code, in which comments, docstrings and formatting leave no trace."""
+    tree = _syntax_tree(path)
+    for node in _statements(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [line for line in body if not _is_inert(line)]
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+
+
+def _is_inert(line: ast.AST) -> bool:
+    is_constant = isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
+    return is_constant or isinstance(line, ast.Pass)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and all statements in it. Skipping the expressions is several times faster."""
+    yield node
+    for name in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, name, ()):
+            yield from _statements(child)
+
+
 def _imports(path: Path) -> Iterator[tuple[str, int]]:
     """Each dotted name that the file may import, with its number of leading dots."""
-    for node in ast.walk(ast.parse(path.read_bytes(), str(path))):
+    for node in _statements(_syntax_tree(path)):
         if isinstance(node, ast.Import):
             yield from ((alias.name, 0) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -59,11 +87,11 @@ def _imported_files(path: Path) -> frozenset[Path]:
 def source_digest(path: Path) -> str:
     """Digest a source file and all that it imports from this package or from its own folder.
 
-    The digest depends on contents only, so it is the same wherever the code is installed.
+    The digest depends on the code alone, so it is the same wherever the code is installed.
     """
     seen, waiting = set(), {path.resolve()}
     while waiting:
         file = waiting.pop()
         seen.add(file)
         waiting |= _imported_files(file) - seen
-    return hashlib.sha256("".join(sorted(map(file_digest, seen))).encode()).hexdigest()
+    return hashlib.sha256("".join(sorted(map(_meaning, seen))).encode()).hexdigest()

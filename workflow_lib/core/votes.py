@@ -95,6 +95,12 @@ class Votes:
         """(members,) float: each member's error rate."""
         return 1 - np.count_nonzero(self.correct, axis=1) / self.n_rows
 
+    def of_rows(self, rows: np.ndarray) -> "Votes":
+        """The votes on these rows. No other row's probabilities come along."""
+        soft = self.probabilities
+        own = soft and Probabilities.from_dense(soft.table[soft.index[:, rows]])
+        return Votes(self.predictions[:, rows], self.y[rows], self.n_classes, own)
+
     def of_members(self, members: np.ndarray) -> "Votes":
         """The votes of these members only, in this order."""
         soft = self.probabilities

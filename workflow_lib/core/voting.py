@@ -58,12 +58,6 @@ def predict(votes: Votes, selection: Selection) -> np.ndarray:
     return leaders(class_shares(votes, selection))
 
 
-def error_rate(votes: Votes, selection: Selection) -> float:
-    """The share of rows that the selection gets wrong."""
-    return float(np.mean(predict(votes, selection) != votes.y))
-
-
-def prefix_errors(votes: Votes, selection: Selection) -> np.ndarray:
-    """The error rate of the first 1, 2, ... members of the selection."""
-    steps = _running_totals(votes, selection)
-    return np.array([np.mean(leaders(totals / weight) != votes.y) for totals, weight in steps])
+def prefix_shares(votes: Votes, selection: Selection) -> Iterator[np.ndarray]:
+    """The `class_shares` of the first 1, 2, ... members of the selection."""
+    return (totals / weight for totals, weight in _running_totals(votes, selection))

@@ -1,5 +1,7 @@
 """Names and counts as messages and sentences give them."""
 
+import hashlib
+import re
 from collections.abc import Iterable
 
 
@@ -20,3 +22,11 @@ def quoted(values: Iterable[object], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def slug(name: str) -> str:
+    """A user's name as one safe part of a path. Names stay distinct, even where case is ignored."""
+    safe = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("_-")[:60]
+    if safe == name != "":
+        return name
+    return f"{safe or 'x'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -3,13 +3,13 @@
 import codecs
 import re
 import unicodedata
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from workflow_lib.core.settings import Settings
+from workflow_lib.core.settings import Positive, Settings
+from workflow_lib.data.resampling import Shares
 
-Positive = Annotated[int, Field(ge=1)]
 Column = int | str
 
 ORIGINS = ("path", "url", "openml", "parent", "generator", "votes")
@@ -17,14 +17,6 @@ ORIGINS = ("path", "url", "openml", "parent", "generator", "votes")
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "nan", "NaN", "NULL", "null", "#N/A", "<NA>", "<null>")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-
-
-class Shares(Settings):
-    """The relative sizes of a split's parts. They need not sum to 1."""
-
-    train: Annotated[float, Field(gt=0)] = 1
-    validation: Annotated[float, Field(ge=0)] = 1
-    test: Annotated[float, Field(gt=0)] = 1
 
 
 class Reading(Settings):

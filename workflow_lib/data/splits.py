@@ -1,13 +1,15 @@
-"""Stratified splits, and the encoding that is fitted on each split's training part."""
+"""Stratified splits and folds, label noise, and the encoding that is fitted on training rows."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.sampling import stratified_parts
+from workflow_lib.core.seeds import draw_seed, named_rng
 from workflow_lib.data.dataset import Dataset
-from workflow_lib.data.spec import Shares
+from workflow_lib.data.resampling import Shares, Splitting
 
 PARTS = ("train", "validation", "test")
 
@@ -21,11 +23,81 @@ class Part:
     rows: np.ndarray
 
 
+@dataclass(frozen=True)
+class Split:
+    """One split of a data set: each part's row numbers, and labels that may carry noise."""
+
+    dataset: Dataset
+    rows: dict[str, np.ndarray]
+
+    def part(self, name: str) -> Part:
+        return encode(self.dataset, self.rows["train"], self.rows[name])
+
+    def without_validation(self) -> tuple[Part, Part]:
+        """The training and validation rows as one part, and the test rows."""
+        known = np.union1d(self.rows["train"], self.rows["validation"])
+        return encode(self.dataset, known, known), encode(self.dataset, known, self.rows["test"])
+
+
+def make_split(dataset: Dataset, name: str, number: int, how: Splitting) -> Split:
+    """The split of this number. It depends on the data set's name, and on no other split."""
+    rng = named_rng(how.seed, name, number, "split")
+    if how.folds is None:
+        rows = split_rows(dataset, how.shares, rng, how.sample)
+    else:
+        repeat, fold = divmod(number, how.folds)
+        known, test = _fold(dataset, how, fold, named_rng(how.seed, name, repeat, "folds"))
+        groups = None if dataset.groups is None else dataset.groups[known]
+        shares = how.shares.model_dump(exclude={"test"})
+        inner = _divide(_strata(dataset)[known], groups, shares, rng, None)
+        rows = {**{part: known[own] for part, own in inner.items()}, "test": test}
+    y, noise = dataset.y.copy(), named_rng(how.seed, name, number, "noise")
+    for own in (rows["train"], rows["validation"]) if how.label_noise else ():
+        y[own] = noisy_labels(y[own], len(dataset.classes), how.label_noise, noise)
+    return Split(replace(dataset, y=y), rows)
+
+
+def noisy_labels(
+    y: np.ndarray, n_classes: int, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Give this share of the rows another class at random. A larger share adds to a smaller's."""
+    changed = rng.permutation(len(y)) < round(share * len(y))
+    others = (y + rng.integers(1, n_classes, size=len(y))) % n_classes
+    return np.where(changed, others, y).astype(y.dtype)
+
+
+def _strata(dataset: Dataset) -> np.ndarray:
+    """A continuous target has no classes to keep in proportion."""
+    return dataset.y if dataset.classes else np.zeros(len(dataset.y), dtype=int)
+
+
+def _fold(
+    dataset: Dataset, how: Splitting, fold: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows outside one fold of a repeat, and those in it."""
+    # Imported late, because planning a study without folds does not need scikit-learn.
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    drawn = np.sort(rng.permutation(len(dataset.y))[: how.sample])
+    groups = None if dataset.groups is None else dataset.groups[drawn]
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    splitter = kind(how.folds, shuffle=True, random_state=draw_seed(rng))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # A class may be rarer than the folds.
+            folds = list(splitter.split(drawn, _strata(dataset)[drawn], groups))
+    except ValueError:
+        folds = []
+    if not folds or not all(len(test) for _, test in folds):
+        things = "rows of each class" if groups is None else "groups"
+        raise UserError(f"too few {things} for {how.folds} folds. Lower resampling.folds.")
+    return drawn[folds[fold][0]], drawn[folds[fold][1]]
+
+
 def split_rows(
     dataset: Dataset, shares: Shares, rng: np.random.Generator, sample: int | None = None
 ) -> dict[str, np.ndarray]:
     """The row numbers of each part. Every class has a training row, however small it is."""
-    return _divide(dataset.y, dataset.groups, shares.model_dump(), rng, sample)
+    return _divide(_strata(dataset), dataset.groups, shares.model_dump(), rng, sample)
 
 
 def split_held_out(

@@ -143,10 +143,3 @@ def _from_table(path: Path, reading: Reading) -> Answers:
     return Answers(
         roles.labels, predictions, names, None, listed_classes(reading), roles.groups, grid.notes
     )
-
-
-def of_rows(votes: Votes, rows: np.ndarray) -> Votes:
-    """The votes on these rows. No other row's probabilities come along."""
-    soft = votes.probabilities
-    own = soft and Probabilities.from_dense(soft.table[soft.index[:, rows]])
-    return Votes(votes.predictions[:, rows], votes.y[rows], votes.n_classes, own)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from workflow_lib.plots.style import BLUE, INK, MUTED, new_figure, short_label
+from workflow_lib.plots.style import BLUE, INK, MUTED, new_figure, short_labels
 from workflow_lib.stats.ranks import Ranking
 
 ROW = 0.24  # Inches between two labels. The vertical axis is in inches below the scale.
@@ -21,7 +21,7 @@ def critical_difference_diagram(
     left = (count + 1) // 2
     first_row = 0.3 + BAR * len(ranking.groups)
     depth = first_row + ROW * (left - 0.4)
-    names = [short_label((labels or {}).get(name, name)) for name in ranks]
+    names = short_labels((labels or {}).get(name, name) for name in ranks)
     margins = sum(
         LETTER * (8 + max(map(len, side), default=0)) for side in (names[:left], names[left:])
     )

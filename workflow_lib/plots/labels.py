@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from workflow_lib.plots.style import INK, MUTED
@@ -14,8 +15,8 @@ ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 
 
 def label_points(axes: Axes, points: np.ndarray, names: Sequence[str]) -> None:
     """Name points, (count, 2), at the nearest free place. It fixes the layout: call it last."""
-    figure = axes.get_figure(root=True)
-    assert figure is not None
+    figure = axes.figure
+    assert isinstance(figure, Figure)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     scale, frame = figure.dpi / 72, axes.get_window_extent()

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short_label
+from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short_labels
 
 
 def error_against_trees(
@@ -33,7 +33,7 @@ def excess_by_dataset(first: pd.Series, shrunk: pd.Series, size: int) -> Figure:
     axes.hlines(places, first, shrunk, color=MUTED, linewidth=1)
     axes.plot(first, places, "s", color=ORANGE, label=f"First {size}")
     axes.plot(shrunk, places, "o", color=BLUE, label=f"Shrunk to {size}")
-    axes.set_yticks(places, [short_label(name) for name in order])
+    axes.set_yticks(places, short_labels(order))
     axes.set(xlabel="Test error above the full forest's (points)", ylim=(-0.7, len(order) - 0.3))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure

@@ -1,14 +1,19 @@
 """The look that all figures share."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 INK = "#222222"
 MUTED = "#8a8f98"
 BLUE = "#0173b2"
 ORANGE = "#d55e00"
+MARKERS = "osD^vPX"
 
 LONGEST_LABEL = 30
 
@@ -25,8 +30,41 @@ def new_figure(
     return figure, figure.subplots(rows, columns, **subplots)
 
 
-def short_label(name: str) -> str:
-    """A user's name on one line, with its middle left out if it would crowd a figure."""
-    line = " ".join(name.split())
+def new_panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
+    """A titled panel for each name, four to a row, on one vertical scale."""
+    columns = min(len(titles), 4)
+    rows = -(-len(titles) // columns)
+    size = max(6.0, 2.6 * columns), 1.3 + 1.8 * rows
+    figure, grid = new_figure(*size, rows, columns, sharey=True, squeeze=False)
+    for axes, title in zip(grid.flat, short_labels(titles), strict=False):
+        axes.set_title(title, size=9.5)
+    for unused in grid.flat[len(titles) :]:
+        unused.set_axis_off()
+    figure.supxlabel(x_label, size=11)
+    figure.supylabel(y_label, size=11)
+    return figure, list(grid.flat[: len(titles)])
+
+
+def short_labels(names: Iterable[object]) -> list[str]:
+    """Users' names on one line each, cut short where they would crowd a figure.
+
+    Names that would then look alike keep the part where they differ, or else stay whole.
+    """
+    lines = [" ".join(str(name).split()) for name in names]
+    labels = list(map(_shortened, lines))
+    for label in [label for label, count in Counter(labels).items() if count > 1]:
+        alike = [line for line, own in zip(lines, labels, strict=True) if own == label]
+        start = max(sum(1 for _ in takewhile(_all_equal, zip(*alike, strict=False))) - 4, 8)
+        parts = [f"{line[:8]}…{line[start : start + LONGEST_LABEL - 10]}…" for line in alike]
+        distinct = iter(parts if len(set(parts)) == len(parts) else alike)
+        labels = [next(distinct) if own == label else own for own in labels]
+    return labels
+
+
+def _all_equal(letters: tuple[str, ...]) -> bool:
+    return len(set(letters)) == 1
+
+
+def _shortened(line: str) -> str:
     half = LONGEST_LABEL // 2
     return line if len(line) <= LONGEST_LABEL else f"{line[: half - 1]}…{line[-half:]}"

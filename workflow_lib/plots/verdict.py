@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short_label
+from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short_labels
 
 
 def measure_against_bytes(
@@ -22,7 +22,7 @@ def measure_against_bytes(
     rivals = table.index.drop(["full", "first", "shrunk", "constant"], errors="ignore")
     colours = cycle(sns.color_palette("colorblind")[i] for i in (2, 4, 5, 9, 7))
     for name, colour, marker in zip(rivals, colours, cycle("D^sv"), strict=False):
-        text = "Retrained" if name == "retrained" else f"Rival: {short_label(name)}"
+        text = "Retrained" if name == "retrained" else f"Rival: {short_labels([name])[0]}"
         axes.plot(table["bytes"][name], values[name], marker, color=colour, label=text)
     if "constant" in values:
         # Left outside the picture if it is so far off that it would flatten the rest.

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from workflow_lib.core.errors import unknown_name
-from workflow_lib.core.settings import Settings
+from workflow_lib.core.settings import Positive, Settings, at_most
 
 KINDS = (
     "random_trees",
@@ -15,15 +15,27 @@ KINDS = (
     "subbagging",
     "random_subspaces",
     "class_switching",
+    "randomised_outputs",
+    "rotation_forest",
+    "adaboost",
     "classifiers",
 )
 
 
-class MemberSpec(Settings):
-    """A scikit-learn classifier, as "package.module:Class" or "file.py:Class"."""
+PoolSize = Annotated[Positive, at_most(100_000, "members")]
+
+
+class EstimatorSpec(Settings):
+    """A scikit-learn estimator, as "package.module:Class" or "file.py:Class"."""
 
     use: str
     params: dict[str, Any] = Field(default_factory=dict)
+
+
+class MemberSpec(EstimatorSpec):
+    """A classifier. With `steps`, it is the end of a pipeline of those transformers."""
+
+    steps: list[EstimatorSpec] = Field(default_factory=list)
 
 
 class PoolSpec(Settings):
@@ -38,9 +50,14 @@ class PoolSpec(Settings):
     """
 
     kind: str = "random_trees"
-    size: Annotated[int, Field(ge=1)] = 100
+    size: PoolSize = 100
     share: Annotated[float, Field(gt=0, le=1)] | None = None
     members: list[MemberSpec] = Field(default_factory=list)
+
+    @property
+    def references(self) -> list[str]:
+        """The code that the members are made of."""
+        return [part.use for member in self.members for part in (*member.steps, member)]
 
     @field_validator("kind")
     @classmethod

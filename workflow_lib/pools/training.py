@@ -18,6 +18,7 @@ from workflow_lib.core.plugins import load_reference
 from workflow_lib.core.sampling import stratified_sample
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.members import Member, Pool
+from workflow_lib.pools.rotation import Rotation
 from workflow_lib.pools.spec import MemberSpec, PoolSpec
 
 Grown = tuple[Member, np.ndarray]
@@ -107,6 +108,23 @@ def _switched_tree(grower: Grower) -> Grown:
     return grower.tree(y=classes[positions % n_classes])
 
 
+def _flipped_tree(grower: Grower) -> Grown:
+    """Breiman (2000), output flipping: as class switching, but the classes keep their shares.
+
+    A label becomes class k with probability w times k's share, where w is set so that the share
+    of changed labels is 3/5 of that at which they would say nothing.
+    """
+    redrawn = grower.rng.random(len(grower.y)) < 0.6
+    return grower.tree(y=np.where(redrawn, grower.rng.choice(grower.y, len(grower.y)), grower.y))
+
+
+def _rotated_tree(grower: Grower) -> Grown:
+    """Rodríguez, Kuncheva and Alonso (2006): a tree on all rows, after a `Rotation`."""
+    seed = draw_seed(grower.rng)
+    model = make_pipeline(Rotation(seed), DecisionTreeClassifier(random_state=seed))
+    return Member(model.fit(grower.X, grower.y), model.classes_), np.zeros(len(grower.y), bool)
+
+
 RECIPES: dict[str, Callable[[Grower], Grown]] = {
     "random_trees": _random_tree,
     "random_forest": lambda grower: grower.tree(grower.bootstrap(), max_features="sqrt"),
@@ -115,11 +133,14 @@ RECIPES: dict[str, Callable[[Grower], Grown]] = {
     "subbagging": lambda grower: grower.tree(grower.subsample(grower.spec.share or 0.5)),
     "random_subspaces": _subspace_tree,
     "class_switching": _switched_tree,
+    "randomised_outputs": _flipped_tree,
+    "rotation_forest": _rotated_tree,
 }
 
 
 def _classifier(grower: Grower, spec: MemberSpec) -> Grown:
-    model = load_reference(spec.use)(**spec.params)
+    *steps, last = (load_reference(part.use)(**part.params) for part in (*spec.steps, spec))
+    model = make_pipeline(*steps, last) if steps else last
     unseeded = [key for key, value in model.get_params().items() if value is None]
     model.set_params(**{k: draw_seed(grower.rng) for k in unseeded if k.endswith("random_state")})
     if not get_tags(model).input_tags.allow_nan:

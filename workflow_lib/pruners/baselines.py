@@ -46,6 +46,15 @@ class RandomMembers(Pruner):
         return Selection(order[:size], diagnostics={"order": order})
 
 
+class PoolOrder(Ordering):
+    """Keep the members in the pool's own order: what choosing only the size gains."""
+
+    source = "Baseline"
+
+    def order(self, problem: Problem, rng: np.random.Generator) -> GreedyState:
+        return self.ranked(problem, np.zeros(problem.n_members))
+
+
 class MostAccurate(Ordering):
     """Order the members by their own validation error. Ties go to the lowest index."""
 

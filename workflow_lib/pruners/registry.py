@@ -8,6 +8,7 @@ BUILT_IN = {
     "all": "baselines:All",
     "all_averaged": "baselines:AllAveraged",
     "random": "baselines:RandomMembers",
+    "pool_order": "baselines:PoolOrder",
     "most_accurate": "baselines:MostAccurate",
     "dep": "dep:DEP",
     "dep_rho": "dep:DEPRho",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from workflow_lib.core.metric import ERROR, Metric
 from workflow_lib.report.words import fixed
 from workflow_lib.stats.ranks import lowest_cells
 
@@ -17,16 +18,20 @@ SUMMARY = {
 
 
 def error_cells(
-    cells: pd.DataFrame, datasets: Sequence[str], methods: Sequence[str], outcome: str
+    cells: pd.DataFrame,
+    datasets: Sequence[str],
+    methods: Sequence[str],
+    outcome: str,
+    metric: Metric,
 ) -> tuple[list[list[str]], np.ndarray]:
-    """Each cell as "mean ± std" with the mark of its `outcome`, and each row's lowest."""
+    """Each cell as "mean ± std" with the mark of its `outcome`, and each row's best."""
     texts = [
-        f"{error:.3f}{'' if np.isnan(std) else f' ± {std:.3f}'}{MARKS.get(mark, '')}"
-        for error, std, mark in zip(cells["error"], cells["std"], cells[outcome], strict=True)
+        f"{mean:.3f}{'' if np.isnan(std) else f' ± {std:.3f}'}{MARKS.get(mark, '')}"
+        for mean, std, mark in zip(cells[metric.name], cells["std"], cells[outcome], strict=True)
     ]
     grid = cells.assign(text=texts).pivot(index="dataset", columns="method")
-    shown, errors = (grid[key].loc[list(datasets), list(methods)] for key in ("text", "error"))
-    return shown.to_numpy().tolist(), lowest_cells(errors).to_numpy()
+    shown, means = (grid[key].loc[list(datasets), list(methods)] for key in ("text", metric.name))
+    return shown.to_numpy().tolist(), lowest_cells(metric.as_loss(means)).to_numpy()
 
 
 def summary_cells(summary: pd.DataFrame, methods: Sequence[str]) -> list[list[str]]:
@@ -41,9 +46,10 @@ def error_table(
     datasets: Sequence[str],
     methods: Sequence[str],
     outcome: str = "rank_sum_outcome",
+    metric: Metric = ERROR,
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The table, whose last rows are those of `SUMMARY`, and its bold cells."""
-    texts, lowest = error_cells(cells, datasets, methods, outcome)
+    texts, lowest = error_cells(cells, datasets, methods, outcome, metric)
     rows = zip([*datasets, *SUMMARY], texts + summary_cells(summary, methods), strict=True)
     table = pd.DataFrame([[name, *row] for name, row in rows], columns=["data set", *methods])
     return table, np.pad(lowest, ((0, len(SUMMARY)), (1, 0)))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from workflow_lib.core.sources import file_digest
 MANIFEST = ".report-files.json"
 
 
-def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write `files`, and remove those of the last report that this one lacks.
+def replace_report(folder: Path, files: Mapping[str, bytes | Path]) -> None:
+    """Write or copy `files`, and remove those of the last report that this one lacks.
 
     A file is removed only if the manifest lists it and nobody has changed it since.
     """
@@ -24,12 +25,21 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> None:
                 if parent == folder or parent.is_symlink() or any(parent.iterdir()):
                     break
                 parent.rmdir()
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    digests = {name: _digest(content) for name, content in files.items()}
     manifest = json.dumps(digests, indent=0, sort_keys=True).encode() + b"\n"
     # The manifest goes first, so that an interrupted report leaves no file unlisted.
     for name, content in {MANIFEST: manifest, **files}.items():
         with atomic_path(folder / name) as scratch:
-            scratch.write_bytes(content)
+            if isinstance(content, Path):
+                shutil.copyfile(content, scratch)
+            else:
+                scratch.write_bytes(content)
+
+
+def _digest(content: bytes | Path) -> str:
+    return (
+        file_digest(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
+    )
 
 
 def _earlier(folder: Path) -> dict[str, str]:

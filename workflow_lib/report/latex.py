@@ -51,7 +51,9 @@ ACCENTS = dict(
 )
 
 WRAPPED = 50  # A column with a longer cell becomes a paragraph.
-LARGEST_PAGE = 14_000  # Points. PDF readers refuse a page much larger.
+# In points, as estimated for \footnotesize type on the text area of the class article.
+TEXT_WIDTH, LETTER, GAP, PARAGRAPH = 345, 4.3, 8, 120
+LINES_PER_PAGE = 44
 
 DOCUMENT = Template(r"""% Compile this file, or \input it after loading booktabs and graphicx.
 \expandafter\ifx\csname @nodocument\endcsname\relax
@@ -59,25 +61,30 @@ DOCUMENT = Template(r"""% Compile this file, or \input it after loading booktabs
 \else
   \documentclass{article}
   \usepackage{booktabs,graphicx}
-  \usepackage[paperwidth=${width}pt,paperheight=${height}pt,margin=20pt]{geometry}
   \pagestyle{empty}
-  \renewcommand{\caption}[1]{#1\par}
+  \makeatletter
+  \renewcommand{\@makecaption}[2]{#2\par}
+  \makeatother
   \def\ensprunefinish{\end{document}}
   \begin{document}
 \fi
-\begin{table}[!htbp]
+$tables
+\ensprunefinish
+""")
+
+TABLE = Template(r"""\begin{table}[!htbp]
 \centering
-\caption{$caption}
-\smallskip
+$caption
+\smallskip\footnotesize\setlength{\tabcolsep}{4pt}
 \sbox0{\begin{tabular}{$alignment}
 \toprule
 $body
 \bottomrule
 \end{tabular}}
 \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi
-\end{table}
-\ensprunefinish
-""")
+\end{table}""")
+
+CONTINUED = r"Table \thetable, continued.\par"
 
 
 def escape(text: str) -> str:
@@ -105,32 +112,51 @@ def latex_table(
     *,
     bold: Sequence[Sequence[bool]],
     numeric: Sequence[bool],
+    label: str,
     footer: int = 0,
 ) -> str:
-    """A booktabs table of plain text. A rule sets off the last `footer` rows."""
+    """A booktabs table of plain text. A rule sets off the last `footer` rows.
+
+    A table that would not fit a page is cut into parts, which repeat the first column and the head.
+    """
     lengths = [max(map(len, cells)) for cells in zip(columns, *rows, strict=True)]
-    alignment = "".join(
-        "p{250pt}" if length > WRAPPED else "r" if is_number else "l"
+    widths = [GAP + (PARAGRAPH if own > WRAPPED else LETTER * own) for own in lengths]
+    styles = [
+        f"p{{{PARAGRAPH}pt}}" if length > WRAPPED else "r" if is_number else "l"
         for length, is_number in zip(lengths, numeric, strict=True)
-    )
-    lines = [_row(columns, [False] * len(columns)), r"\midrule", *map(_row, rows, bold)]
-    if footer:
-        lines.insert(len(lines) - footer, r"\midrule")
-    width = max(420, 40 + sum(12 + 5 * min(length, WRAPPED) for length in lengths))
-    text_lines = sum(1 + max(map(len, row), default=0) // 40 for row in (columns, *rows))
-    height = 130 + 12 * (text_lines + 6 * len(caption) // width)
+    ]
+    tables: list[str] = []
+    for run in _runs(widths[1:], TEXT_WIDTH - widths[0]):
+        shown = [0, *(column + 1 for column in run)]
+        wrapped = [column for column in shown if lengths[column] > WRAPPED]
+        longest = [max((len(row[column]) for column in wrapped), default=0) for row in rows]
+        heights = [1 + LETTER * length // PARAGRAPH for length in longest]
+        for page in _runs(heights, LINES_PER_PAGE):
+            lines = [_row(columns, [False] * len(columns), shown), r"\midrule"]
+            for row in page:
+                lines += [r"\midrule"] * (row == len(rows) - footer)
+                lines.append(_row(rows[row], bold[row], shown))
+            head = CONTINUED if tables else rf"\caption{{{escape(caption)}}}\label{{{label}}}"
+            alignment = "".join(styles[column] for column in shown)
+            tables.append(
+                TABLE.substitute(caption=head, alignment=alignment, body="\n".join(lines))
+            )
+    # LaTeX holds only so many floats before it must place them.
     return DOCUMENT.substitute(
-        width=min(width, LARGEST_PAGE),
-        height=min(height, LARGEST_PAGE),
-        caption=escape(caption),
-        alignment=alignment,
-        body="\n".join(lines),
+        tables=("\n\\clearpage\n" if len(tables) > 12 else "\n").join(tables)
     )
 
 
-def _row(cells: Sequence[str], bold: Sequence[bool]) -> str:
-    shown = (
-        rf"\textbf{{{escape(cell)}}}" if strong else escape(cell)
-        for cell, strong in zip(cells, bold, strict=True)
-    )
-    return " & ".join(shown) + r" \\"
+def _runs(sizes: Sequence[float], room: float) -> list[list[int]]:
+    """The positions of `sizes`, in runs that each fit the room. There is always one."""
+    runs: list[list[int]] = [[]]
+    for position, size in enumerate(sizes):
+        if runs[-1] and size + sum(sizes[each] for each in runs[-1]) > room:
+            runs.append([])
+        runs[-1].append(position)
+    return runs
+
+
+def _row(cells: Sequence[str], bold: Sequence[bool], shown: Sequence[int]) -> str:
+    texts = (rf"\textbf{{{escape(cells[at])}}}" if bold[at] else escape(cells[at]) for at in shown)
+    return " & ".join(texts) + r" \\"

@@ -3,6 +3,7 @@
 import base64
 import platform
 import re
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,17 @@ URL_SECRETS = re.compile(r"^(\w+://)(?:[^/]*@)?([^?#]*).*")
 Record = dict[str, Any]
 
 
-def publish(folder: Path, config: Record, sections: list[Record], datasets: list[Record]) -> None:
+def publish(
+    folder: Path,
+    config: Record,
+    sections: list[Record],
+    datasets: list[Record],
+    copies: Mapping[str, Path] | None = None,
+) -> None:
     """Write the page, `scores.csv`, `timings.csv` and the sections' files.
 
     `sections` are `Section` records, and `datasets` the rows of the table of data sets.
+    `copies` are files to copy into the folder, by their paths there.
     """
     sections = [*sections, _data_section(datasets)]
     score_files = _score_files(sections)
@@ -52,7 +60,7 @@ def publish(folder: Path, config: Record, sections: list[Record], datasets: list
         },
         image=lambda path: base64.b64encode(files[f"{path}.png"]).decode(),
     )
-    replace_report(folder, {**files, **score_files, "index.html": page.encode()})
+    replace_report(folder, {**(copies or {}), **files, **score_files, "index.html": page.encode()})
 
 
 def _data_section(datasets: list[Record]) -> Record:

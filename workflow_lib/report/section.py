@@ -1,6 +1,5 @@
 """One study's part of the report: blocks for the page, and the files beside it."""
 
-import hashlib
 import io
 import re
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from workflow_lib.core.words import slug
 from workflow_lib.report.latex import latex_table
 from workflow_lib.report.spreadsheet import is_blank, table_csv
 
@@ -25,7 +25,7 @@ class Section:
     """
 
     def __init__(self, title: str, folder: str = "") -> None:
-        self._title, self._folder = title, folder and _file_name(folder)
+        self._title, self._folder = title, folder and slug(folder)
         self._answers: list[str] = []
         self._warnings: list[str] = []
         self._blocks: list[dict[str, Any]] = []
@@ -70,7 +70,8 @@ class Section:
         """
         block = table_block(table, caption, bold=bold, footer=footer, folded=folded)
         shape = {key: block[key] for key in ("bold", "numeric", "footer")}
-        latex = latex_table(block["columns"], block["rows"], caption, **shape)
+        label = ":".join(filter(None, ("tab", self._folder, slug(name))))
+        latex = latex_table(block["columns"], block["rows"], caption, label=label, **shape)
         self._add(block, "tables", name, {"csv": table_csv(table), "tex": latex.encode()})
 
     def download(self, name: str, table: pd.DataFrame, caption: str) -> None:
@@ -88,6 +89,14 @@ class Section:
             contents[suffix] = content.getvalue()
         block = {"kind": "figure", "caption": caption, "width": round(100 * figure.get_figwidth())}
         self._add(block, "figures", name, contents)
+
+    @property
+    def tables_folder(self) -> str:
+        return "/".join(filter(None, ("tables", self._folder))) + "/"
+
+    def file(self, path: str, content: bytes) -> None:
+        """Write a file that the page does not show, at this path in the report's folder."""
+        self._files[path] = content
 
     def add_scores(self, scores: pd.DataFrame) -> None:
         """Rows for `scores.csv`: dataset, split, method, test_error, validation_error and size.
@@ -112,7 +121,7 @@ class Section:
         }
 
     def _add(self, block: dict[str, Any], kind: str, name: str, contents: dict[str, bytes]) -> None:
-        path = "/".join(filter(None, (kind, self._folder, _file_name(name))))
+        path = "/".join(filter(None, (kind, self._folder, slug(name))))
         for suffix, content in contents.items():
             if f"{path}.{suffix}" in self._files:
                 raise ValueError(f"this section already has {path}.{suffix}")
@@ -153,9 +162,3 @@ def _shown(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)
-
-
-def _file_name(name: str) -> str:
-    """Any name as one part of a path. Names stay distinct, even where case does not count."""
-    safe = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-")[:60]
-    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,6 +28,17 @@ def table_csv(table: pd.DataFrame) -> bytes:
     """A table's columns as CSV. Excel needs a byte-order mark to read ± and the like."""
     content = csv_bytes(table.columns, table.itertuples(index=False, name=None))
     return content if content.isascii() else "\ufeff".encode() + content
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """A file of scores or selections. Names stay as the user wrote them, even "NA" or "007"."""
+    names = dict.fromkeys(("dataset", "method"), str)
+    table = pd.read_csv(
+        path, dtype=names, keep_default_na=False, na_values=[""], float_precision="round_trip"
+    )
+    for column in names:
+        table[column] = table[column].str.replace(f"^'({FORMULA.pattern})", r"\1", regex=True)
+    return table
 
 
 def is_blank(value: Any) -> bool:

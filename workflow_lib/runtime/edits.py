@@ -4,7 +4,6 @@ Fingerprints are taken at the start, and workers import later. What edited code 
 kept under the fingerprint of the code before the edit.
 """
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,9 +29,9 @@ class UserCode:
             if file.endswith(".py") and not file.startswith(installed):
                 self._digests[Path(file)] = _digest(Path(file))
 
-    def edited_under(self, job: Job) -> Path | None:
+    def edited_under(self, job: Job[object]) -> Path | None:
         """An edited file, if the job's settings name any of the user's code."""
-        settings = json.dumps(job.settings, ensure_ascii=False) if self._digests else ""
+        settings = repr(job.settings) if self._digests else ""
         if not any(_is_named(path, settings) for path in self._digests):
             return None
         return next((path for path, was in self._digests.items() if _digest(path) != was), None)

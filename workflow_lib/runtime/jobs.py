@@ -1,57 +1,53 @@
 """The body of every rule: hand the job to a worker, and keep a record if it fails."""
 
 import atexit
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from snakemake.exceptions import WorkflowError
+from snakemake.iocontainers import InputFiles, Log, OutputFiles
 
 from workflow_lib.core.job import Job
 from workflow_lib.runtime.edits import user_code
+from workflow_lib.runtime.failures import local_failures, record_failure
 from workflow_lib.runtime.pool import WorkerPool
 from workflow_lib.runtime.worker import Failure, title
-
-FAILED = "\nFailed: "
-"""Begins the last entry in a failed job's log. It is how a compute node tells the run."""
+from workflow_lib.studies.plan import Plan, Stage, Wildcards, block_splits
 
 workers = WorkerPool()
-_failures: dict[str, Failure] = {}
 
 
-class JobFailedError(WorkflowError):
-    """Tells Snakemake that a job failed."""
+def run_job(
+    plan: Plan, wildcards: Wildcards, inputs: InputFiles, outputs: OutputFiles, log: Log
+) -> None:
+    """Call `run(job)` of the module under `studies/` that has the rule's name, in a worker."""
+    run_stage(plan.stage_of(wildcards), wildcards.block, inputs, outputs, log)
 
 
-def run_job(description: str, inputs: Any, outputs: Any, log: Any) -> None:
-    """Call `workflow_lib.steps.<rule>.run` in a worker, with a rule's `input`, `output`, `log`."""
-    named_inputs = {
-        name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()
-    }
-    named_outputs = dict(outputs.items()) or {"output": outputs[0]}
-    failure = attempt(make_job(description, named_inputs, named_outputs), str(log[0]))
-    if failure:
-        raise JobFailedError(failure.message)
+def run_stage(stage: Stage, block: str, inputs: InputFiles, outputs: OutputFiles, log: Log) -> None:
+    files = {name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()}
+    job = make_job(stage, block, files, dict(outputs.items()) or {"output": outputs[0]})
+    if message := attempt(job, str(log[0])):
+        raise WorkflowError(message)
 
 
 def make_job(
-    description: str, inputs: Mapping[str, Sequence[str]], outputs: Mapping[str, str]
-) -> Job:
-    """A job from `plan.graph.describe_job` and its files."""
-    described = json.loads(description)
+    stage: Stage, block: str, inputs: Mapping[str, Sequence[str]], outputs: Mapping[str, str]
+) -> Job[object]:
     return Job(
-        **{**described, "dataset": described["dataset"] or ""},
-        inputs={name: [Path(str(path)) for path in paths] for name, paths in inputs.items()},
-        outputs={name: Path(str(path)) for name, path in outputs.items()},
+        stage.rule,
+        stage.dataset,
+        block_splits(block),
+        stage.settings,
+        {name: [Path(str(path)) for path in paths] for name, paths in inputs.items()},
+        {name: Path(str(path)) for name, path in outputs.items()},
     )
 
 
-def attempt(job: Job, log: str) -> Failure | None:
+def attempt(job: Job[object], log: str) -> str | None:
     """Run the job, and return why it failed if it did."""
-    _failures.pop(log, None)
+    local_failures.pop(log, None)
     try:
         failure = workers.run(job, Path(log))
     except OSError as error:
@@ -62,25 +58,13 @@ def attempt(job: Job, log: str) -> Failure | None:
         failure = Failure(f"{title(job)} was dropped: {edited} changed during the run. Run again.")
     if failure is None:
         return None
+    message = failure.message
     if failure.damaged:
         # Not before the run ends: Snakemake aborts if the input of a waiting job vanishes.
         atexit.register(_move_aside, failure.damaged.absolute())
-        advice = " It is renamed to end in .damaged; run the same command to make it anew."
-        failure = replace(failure, message=failure.message + advice)
-    _failures[log] = failure
-    with suppress(OSError), open(log, "a", encoding="utf-8", errors="replace") as stream:
-        stream.write(f"{FAILED}{failure.message}\n")
-    return failure
-
-
-def failure_message(log: str) -> str | None:
-    """Why the job with this log failed, here or on another machine."""
-    if log in _failures:  # A full disk leaves nothing in the log.
-        return _failures[log].message
-    with suppress(OSError):
-        _, found, message = Path(log).read_text("utf-8", "replace").rpartition(FAILED)
-        return message.strip() if found else None
-    return None
+        message += " It is renamed to end in .damaged; run the same command to make it anew."
+    record_failure(log, message)
+    return message
 
 
 def _move_aside(path: Path) -> None:

@@ -18,6 +18,7 @@ from typing import BinaryIO
 from workflow_lib.artifacts import BadArtifactError
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.job import Job
+from workflow_lib.studies.plan import step_file
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _execute(job: Job, log: Path, folder: Path) -> Failure | None:
         with log.open("ab") as stream:  # By descriptor, to catch what compiled code prints too.
             os.dup2(stream.fileno(), 1)
             os.dup2(stream.fileno(), 2)
-        import_module(f"workflow_lib.steps.{job.rule}").run(job)
+        import_module(f"workflow_lib.studies.{step_file(job.rule).parent.name}.{job.rule}").run(job)
     except BaseException as error:  # A method may even call sys.exit.
         with suppress(OSError):
             traceback.print_exc(file=sys.stdout)
@@ -84,7 +85,7 @@ def _failure(job: Job, error: BaseException) -> Failure:
 def title(job: Job) -> str:
     """As in "method 'dep' on data set 'sonar', splits 0-9"."""
     is_method = job.rule == "prune"
-    words = f"method {job.settings['method']!r}" if is_method else f"step {job.rule}"
+    words = f"method {job.settings.method!r}" if is_method else f"step {job.rule}"
     if job.dataset:
         words += f" on data set {job.dataset!r}"
     if len(job.splits) == 1:

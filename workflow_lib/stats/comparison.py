@@ -8,7 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from workflow_lib.stats.paired import corrected_t, holm, rank_sum, signed_rank
+from workflow_lib.core.metric import Metric
+from workflow_lib.data.resampling import Design
+from workflow_lib.metrics import METRICS
+from workflow_lib.stats.paired import SIGNED_RANK, PairedTest, holm, rank_sums, split_test
 from workflow_lib.stats.ranks import Friedman, Ranking, lowest_cells, rank_methods, rank_rows
 from workflow_lib.stats.ties import differences, merge_ties
 
@@ -18,7 +21,9 @@ CELL_TESTS = ["rank_sum_p", "rank_sum_outcome", "corrected_t_p", "corrected_t_ho
 
 @dataclass(frozen=True)
 class Comparison:
-    """An outcome is 1 if the method's error is significantly higher, -1 if lower, and else 0.
+    """An outcome is 1 if the method is significantly worse, -1 if better, and else 0.
+
+    Below, `error` stands for the name of the metric that was compared.
 
     Attributes
     ----------
@@ -31,10 +36,15 @@ class Comparison:
     pairs, against_reference : DataFrame, a row per method and other method
         difference (of mean errors), wins, ties and losses (data sets), p, holm_p and outcome.
         Each frame is one family for Holm's correction.
-    test : "signed-rank", "corrected t" or None
+    test : "signed-rank", "corrected t", "5x2" or None
         What the pairs were tested by: over data sets, over the splits of the only one, or not.
+    cell_tests : list of "corrected t", "5x2"
+        The tests behind the columns corrected_t_*, which follow each data set's design.
     """
 
+    metric: Metric
+    cell_tests: list[str]
+    has_folds: bool
     reference: str | None
     test: str | None
     ranking: Ranking
@@ -45,7 +55,7 @@ class Comparison:
 
     @property
     def best(self) -> str:
-        """The method with the lowest average rank; ties go by error, then by size."""
+        """The method with the lowest average rank; ties go by the mean score, then by size."""
         return str(self.methods["method"].iloc[0])
 
     def of(self, method: str) -> pd.Series:
@@ -63,54 +73,63 @@ class Comparison:
             if isinstance(frame, pd.DataFrame)
         }
         ranking = asdict(self.ranking)
-        return {"reference": self.reference, "test": self.test, "ranking": ranking, **frames}
+        return {**vars(self), "metric": self.metric.name, "ranking": ranking, **frames}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        reference, test, ranking = record["reference"], record["test"], record["ranking"]
+        ranking = record["ranking"]
         friedman = ranking["friedman"] and Friedman(**ranking["friedman"])
         names = ("cells", "methods", "pairs", "against_reference")
-        frames = (pd.DataFrame(record[name]) for name in names)
-        return cls(reference, test, Ranking(**{**ranking, "friedman": friedman}), *frames)
+        restored = {
+            "metric": METRICS[record["metric"]],
+            "ranking": Ranking(**{**ranking, "friedman": friedman}),
+            **{name: pd.DataFrame(record[name]) for name in names},
+        }
+        return cls(**{**record, **restored})
 
 
 def compare(
-    scores: pd.DataFrame, reference: str, level: float, test_ratios: Mapping[str, float]
+    scores: pd.DataFrame,
+    reference: str,
+    level: float,
+    designs: Mapping[str, Design],
+    metric_name: str = "error",
 ) -> Comparison:
     """Compare all methods in `scores`. Each must have the same splits of the same data sets.
 
-    `test_ratios` gives each data set's test rows over its other rows, for the corrected t-test.
     Without scores of `reference`, nothing is tested against it.
     """
-    wide = scores.pivot(index=["dataset", "split"], columns="method", values="test_error")
+    metric = METRICS[metric_name]
+    wide = scores.pivot(index=["dataset", "split"], columns="method", values=f"test_{metric.name}")
     if wide.empty or wide.isna().any(axis=None):
         raise ValueError("scores are missing; see `find_coverage` for a block without gaps")
-    errors = wide.groupby(level="dataset").mean()
-    ranking = rank_methods(errors, level)
-    cells = _cells(scores, errors)
+    wide = metric.as_loss(wide)
+    losses = wide.groupby(level="dataset").mean()
+    split_tests = {name: split_test(designs[name], len(wide.loc[name])) for name in losses.index}
+    cells = _cells(scores, losses, metric.name)
     tested = pd.DataFrame(
-        _cell_tests(wide, reference, level, test_ratios),
+        _cell_tests(wide, reference, level, split_tests),
         columns=["dataset", "method", *CELL_TESTS, "corrected_t_outcome"],
     ).set_index(["dataset", "method"])
-    methods = _methods(scores, cells)
+    methods = _methods(scores, cells, metric)
     order = methods["method"].tolist()
-    test = "signed-rank" if len(errors) > 1 else "corrected t" if len(wide) > 1 else None
+    test, paired = split_tests[losses.index[0]] if len(losses) == 1 else SIGNED_RANK
+    samples = wide if len(losses) == 1 else losses
 
     def pair(method: str, other: str) -> list[Any]:
-        gaps = differences(errors[method], errors[other])
-        result: tuple[float, int] = (np.nan, 0)
-        if test == "signed-rank":
-            result = signed_rank(errors[method], errors[other])
-        elif test == "corrected t":
-            result = corrected_t(wide[method], wide[other], test_ratios[errors.index[0]])
+        gaps = differences(losses[method], losses[other])
+        result = paired(samples[method], samples[other]) if len(wide) > 1 else (np.nan, 0)
         tally = [int(np.sum(np.sign(gaps) == sign)) for sign in (-1, 0, 1)]
-        return [method, other, gaps.mean(), *tally, *result]
+        return [method, other, metric.as_loss(gaps.mean()), *tally, *result]
 
     others = [name for name in order if name != reference and reference in order]
     return Comparison(
+        metric,
+        sorted({name for name, _ in split_tests.values()}),
+        any(designs[name].folds for name in losses.index),
         reference if reference in order else None,
-        test,
-        ranking,
+        test if len(wide) > 1 else None,
+        rank_methods(losses, level),
         cells.join(tested.reindex(cells.index).astype(float)).reset_index(),
         methods,
         _family([pair(*names) for names in combinations(order, 2)], level),
@@ -118,43 +137,46 @@ def compare(
     )
 
 
-def _cells(scores: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
-    cells = scores.groupby(["dataset", "method"]).agg(
-        splits=("split", "size"),
-        error=("test_error", "mean"),
-        std=("test_error", "std"),
-        validation_error=("validation_error", "mean"),
-        size=("size", "mean"),
+def _cells(scores: pd.DataFrame, losses: pd.DataFrame, metric: str) -> pd.DataFrame:
+    columns = {
+        "splits": ("split", "size"),
+        metric: (f"test_{metric}", "mean"),
+        "std": (f"test_{metric}", "std"),
+        f"validation_{metric}": (f"validation_{metric}", "mean"),
+        "size": ("size", "mean"),
         # A worker's first split also pays for loading the compiled kernels.
-        seconds=("seconds", "median"),
-    )
-    return cells.assign(rank=rank_rows(errors).stack(), best=lowest_cells(errors).stack())
+        "seconds": ("seconds", "median"),
+    }
+    cells = scores.groupby(["dataset", "method"]).agg(**columns)
+    return cells.assign(rank=rank_rows(losses).stack(), best=lowest_cells(losses).stack())
 
 
 def _cell_tests(
-    wide: pd.DataFrame, reference: str, level: float, test_ratios: Mapping[str, float]
+    wide: pd.DataFrame, reference: str, level: float, tests: Mapping[str, PairedTest]
 ) -> Iterator[list[Any]]:
     for dataset, splits in wide.groupby(level="dataset"):
-        if reference not in splits or len(splits) < 2:
+        if reference not in splits or min(splits.shape) < 2:
             continue
         base, others = splits[reference], splits.drop(columns=reference)
-        paired = [corrected_t(others[name], base, test_ratios[dataset]) for name in others]
-        adjusted = holm([p for p, _ in paired])
-        for name, (t_p, t_direction), holm_p in zip(others, paired, adjusted, strict=True):
-            p, direction = rank_sum(others[name], base)
-            outcome, t_outcome = direction * (p < level), t_direction * (holm_p < level)
-            yield [dataset, name, p, outcome, t_p, holm_p, t_outcome]
+        p, direction = rank_sums(others.to_numpy().T, base.to_numpy())
+        t_p, t_direction = np.transpose([tests[dataset][1](others[name], base) for name in others])
+        holm_p = holm(t_p)
+        columns = others, p, direction * (p < level), t_p, holm_p, t_direction * (holm_p < level)
+        yield from ([dataset, *row] for row in zip(*columns, strict=True))
 
 
-def _methods(scores: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+def _methods(scores: pd.DataFrame, cells: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     by_method = cells.groupby("method")
-    methods = by_method[["rank", "error", "validation_error", "size", "seconds"]].mean()
+    methods = by_method[
+        ["rank", metric.name, f"validation_{metric.name}", "size", "seconds"]
+    ].mean()
     methods["best"] = by_method["best"].sum()
     methods["voting"] = scores.groupby("method")["voting"].agg(
         lambda rules: " or ".join(sorted(set(rules.dropna())))
     )
-    methods["on_front"] = on_front(methods[["error", "size", "seconds"]].fillna(0).to_numpy(float))
-    order = np.lexsort([merge_ties(methods[key]) for key in ("size", "error", "rank")])
+    loss, size = metric.as_loss(methods[metric.name]), methods["size"]
+    methods["on_front"] = on_front(np.column_stack([loss, size]))
+    order = np.lexsort([merge_ties(key) for key in (size, loss, methods["rank"])])
     return methods.iloc[order].reset_index()
 
 

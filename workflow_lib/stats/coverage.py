@@ -39,7 +39,16 @@ def score_table(columns: Mapping[str, list[Any]]) -> pd.DataFrame:
     """The scores stage's columns as a frame. It has the usual columns even if it has no rows."""
     table = pd.DataFrame(columns)
     table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, "voting", *table.columns])))
-    return table.astype(dict.fromkeys(("test_error", "validation_error", "seconds"), float))
+    numbers = [name for name in table if name.startswith(("test_", "validation_", "seconds"))]
+    return table.astype(dict.fromkeys(numbers, float))
+
+
+def standing_scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """One row per method and split: a swept method's is that of its chosen variant."""
+    if "family" not in scores:
+        return scores
+    standing = scores[scores["chosen"].ne(False)]
+    return standing.assign(method=standing["family"].fillna(standing["method"]))
 
 
 def restricted(expected: Expected, methods: list[str], datasets: list[str]) -> Expected:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def rank_methods(errors: pd.DataFrame, level: float) -> Ranking:
 
 def rank_rows(errors: pd.DataFrame) -> pd.DataFrame:
     """Each row's ranks, from 1 for the lowest value. Ties get the mean of their ranks."""
-    ranks = [stats.rankdata(merge_ties(row)) for row in errors.to_numpy(float)]
+    ranks = stats.rankdata([merge_ties(row) for row in errors.to_numpy(float)], axis=1)
     return pd.DataFrame(ranks, errors.index, errors.columns, dtype=float)
 
 
@@ -89,6 +90,7 @@ def friedman(ranks: np.ndarray) -> Friedman:
     return Friedman(chi_square, chi_square_p, f, float(f_p))
 
 
+@cache
 def critical_difference(n_methods: int, n_datasets: int, level: float) -> float:
     """The gap between two average ranks from which Nemenyi's test calls them different."""
     q = stats.studentized_range.isf(level, n_methods, np.inf) / math.sqrt(2)

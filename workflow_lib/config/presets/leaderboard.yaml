@@ -19,6 +19,7 @@ methods:
   all: {}
   all_averaged: {}
   random: {}
+  pool_order: {}
   most_accurate: {}
   dep: {}
   dep_rho: {}

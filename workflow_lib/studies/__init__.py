@@ -1,0 +1,1 @@
+"""One folder per study, with its settings, stages, steps, section and plots."""

@@ -1,0 +1,1 @@
+"""The steps that all studies share: reading, training, voting and the report."""

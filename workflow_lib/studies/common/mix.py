@@ -1,0 +1,22 @@
+"""Rule mix: each member's answers on mixed rows, for the methods that ask for them."""
+
+import time
+
+from workflow_lib.artifacts import write_artifact
+from workflow_lib.core.job import Job
+from workflow_lib.pools.collect import Collector
+from workflow_lib.pools.members import Rows
+from workflow_lib.pools.mixed import mixed_votes
+from workflow_lib.studies.common.inputs import pool_in, trained_splits
+from workflow_lib.studies.common.records import votes_record
+
+
+def run(job: Job[None]) -> None:
+    with write_artifact(job.output) as output:
+        for number, split, trained in trained_splits(job):
+            collector, validation = Collector(pool_in(trained)), split.part("validation")
+            started = time.perf_counter()
+            votes = mixed_votes(collector, (Rows(validation.X), validation.y))
+            seconds = time.perf_counter() - started
+            if votes is not None:
+                output.put(number, {**votes_record(votes), "seconds": seconds})

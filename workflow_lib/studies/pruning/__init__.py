@@ -1,0 +1,1 @@
+"""The study pruning: which method keeps the best members?"""

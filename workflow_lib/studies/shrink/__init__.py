@@ -1,0 +1,1 @@
+"""The study shrink: what does shrinking gain over retraining?"""

@@ -1,0 +1,1 @@
+"""The tutorial's five studies of how the votes of independent members behave."""
