@@ -53,11 +53,6 @@ def class_shares(votes: Votes, selection: Selection) -> np.ndarray:
     return totals / weight
 
 
-def predict(votes: Votes, selection: Selection) -> np.ndarray:
-    """The class code that the selection gives each row."""
-    return leaders(class_shares(votes, selection))
-
-
 def prefix_shares(votes: Votes, selection: Selection) -> Iterator[np.ndarray]:
     """The `class_shares` of the first 1, 2, ... members of the selection."""
     return (totals / weight for totals, weight in _running_totals(votes, selection))
