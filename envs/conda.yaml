@@ -16,6 +16,7 @@ dependencies:
   - pandas>=2.2
   - platformdirs>=4
   - pooch>=1.8
+  - pyarrow>=16
   - pydantic>=2.11
   - pyyaml>=6
   - scikit-learn>=1.6

@@ -21,7 +21,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", " \t\n", "\t\r\n"])
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_encodings_and_line_ends(read, encoding, newline):
     assert read(TEXT.replace("\n", newline).encode(encoding)) == CONFIG
@@ -47,6 +47,38 @@ def test_params_are_numbers_and_truth_values(read):
     assert repr(list(read(text)["params"].values())) == repr(expected)
 
 
+def test_a_sweep_is_typed_like_params(read):
+    swept = read("sweep: {a: [1e-3, 0.10], b: [no, sqrt]}")["sweep"]
+    assert repr(swept) == repr({"a": [0.001, 0.1], "b": [False, "sqrt"]})
+
+
+def aliases(entry):
+    """Nine levels, each nine wide."""
+    levels = (f"l{n + 1}: &l{n + 1} {entry(', '.join([f'*l{n}'] * 9))}\n" for n in range(9))
+    return "l0: &l0 {a: 1}\n" + "".join(levels)
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (aliases("[{}]".format), "100,000 values"),
+        (aliases("{{<<: [{}]}}".format), "100,000 values"),
+        ('{"a": ' * 51 + "1" + "}" * 51, "50 levels"),
+        ('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}", "50 levels"),
+        ("a: " + "[" * 100_000 + "]" * 100_000, "50 levels"),
+        ("#" * 1_000_001, "1,000,000 bytes"),
+    ],
+    ids=["aliases", "merges", "JSON", "deep JSON", "deep YAML", "size"],
+)
+def test_limits(read, content, limit):
+    with pytest.raises(UserError, match=f"the limit of {limit}"):
+        read(content)
+
+
+def test_nesting_up_to_the_limit_is_read(read):
+    assert str(read("{a: " * 50 + "1" + "}" * 50)).count("a") == 50
+
+
 def test_anchors_and_merges(read):
     text = "a: &base {use: dep, size: 1}\nb: {size: 2, <<: *base}"
     assert read(text)["b"] == {"use": "dep", "size": 2}
@@ -59,7 +91,6 @@ def test_anchors_and_merges(read):
         ("# only a comment\n", "is empty"),
         ("- iris\n", "key: value"),
         ("splits=3\n", "key: value"),
-        (TEXT.replace("É", "E").encode("cp1252"), "line 2 is not UTF-8"),
         ("datasets:\n\tiris: {}\n", "line 2 holds a tab"),
         ("methods:\n  dep: {}\n  dep: {}\n", "line 3 repeats the key 'dep' of line 2"),
         ("datasets: {1: {}, '1': {}}", "repeats the key '1'"),

@@ -12,7 +12,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.support.tables import CLEAN, LINES, NAMES, assert_clean, read, said
+from tests.support.tables import CLEAN, LINES, NAMES, ROWS, assert_clean, read, said
 from workflow_lib.core.errors import UserError
 
 HEADER, BODY = LINES[0] + "\n", "\n".join(LINES[1:]) + "\n"
@@ -71,7 +71,7 @@ NOTED = {
     "group names": ("Person,Person,Place,Place\n" + CLEAN, "above the table (line 1)"),
     "comments": ("# made by a script\n# on Monday\n" + CLEAN, "above the table (line 1, 2)"),
     "units": (HEADER + "years,EUR,,\n" + BODY, "units below the header (line 2)"),
-    "totals": (CLEAN + "Total,5000,,\n", "below the table (line 16)"),
+    "totals": (CLEAN + f"Total,{sum(row[1] for row in ROWS)},,\n", "below the table (line 16)"),
     "footnote": (CLEAN + "\nSource: a survey, 2020\n", "below the table (line 17)"),
     "code fence": (f"```csv\n{CLEAN}```\n", "line 1"),
     "joined files": ("\n".join([*LINES[:5], LINES[0], *LINES[5:]]), "repeats the header (line 6)"),
@@ -97,11 +97,12 @@ REFUSED = {
     "cut in a quote": (CLEAN + '31,12,Köln,"Yes\n', "line 16 has a quote that is not closed"),
     "cut gzip": (SAME["gzip"][:-20], "cut off or damaged"),
     "cut zip": (SAME["zip"][:-30], "cut off or damaged"),
-    "cut UTF-16": (SAME["utf-16"][:-1], "cut off, or is not utf-16"),
+    "cut UTF-16": (SAME["utf-16"][:-1], "cut off, or is not .* text"),
     "long row": (CLEAN.replace("Köln", "Köln,DE", 1), "line 3 has 5 fields.*`skip_lines`"),
     "short first row": ("1,2\n" + BODY, "line 1 has 2 fields"),
     "two files": (zipped(a=CLEAN, b=CLEAN), "holds 'a', 'b'"),
-    "binary": (bytes(range(256)) * 4, "not a table in a known format"),
+    "binary": (bytes(range(256)) * 4, "save it as CSV"),
+    "control characters": (bytes(range(128)) * 4, "not a table in a known format"),
     "web page": ("<!DOCTYPE html>\n<p>Sign in, please</p>", "web page"),
     "JSON": ('[{"a": 1, "b": 2}]', "JSON"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(100), r"old \(\.xls\)"),

@@ -61,11 +61,11 @@ def test_arff(tmp_path, content):
     table = read(tmp_path, content)
     assert [*table.features, table.label] == ["the age", "seen", "doors", "pain", "num"]
     assert cells(table) == [
-        [28.5, 1, 10, "no, none"],
-        [None, 3, 2, "it's bad"],
-        [30, None, 4, None],
+        [28.5, 1, "10", "no, none"],
+        [None, 3, "2", "it's bad"],
+        [30, None, "4", None],
     ]
-    assert table.features["doors"].cat.categories.tolist() == [2, 4, 10]
+    assert table.features["doors"].cat.categories.tolist() == ["2", "4", "10"]
     assert table.labels.tolist() == ["<50", ">50_1", "<50"]
 
 
@@ -178,9 +178,7 @@ def test_excel_with_two_tables_needs_a_sheet(tmp_path):
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
-    files = {"excel": workbook(Data=ROWS), "parquet": pd.DataFrame({"a": [1]}).to_parquet()}
+    content = workbook(Data=ROWS)
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    for extra, content in files.items():
-        with pytest.raises(UserError, match=rf"pip install \"ensprune\[{extra}\]\""):
-            read(tmp_path, content)
+    with pytest.raises(UserError, match=r"pip install .*\[excel\]"):
+        read(tmp_path, content)

@@ -32,7 +32,8 @@ def load(name, data_dir=None, **entries):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
-        status, headers, body = self.server.answers.get(self.path, (404, {}, b""))
+        answer = self.server.answers.get(self.path, (404, {}, b""))
+        status, headers, body = answer.pop(0) if isinstance(answer, list) else answer
         self.send_response(status)
         for name, value in (headers or {"Content-Length": len(body)}).items():
             self.send_header(name, value)
@@ -53,6 +54,7 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("ENSPRUNE_OPENML_URL", own.url)
         monkeypatch.setenv("ENSPRUNE_OFFLINE", "0")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
         threading.Thread(target=own.serve_forever, args=(0.01,), daemon=True).start()
         yield own
         own.shutdown()
@@ -114,9 +116,38 @@ def test_openml_gives_the_label_and_the_columns_to_leave_out(server):
     assert len(server.asked) == 2
 
 
+def openml_error(code):
+    return 412, {}, json.dumps({"error": {"code": str(code), "message": "..."}}).encode()
+
+
+def test_openml_leaves_the_other_targets_out(server):
+    offer_openml(server, 7, ARFF, default_target_attribute="y,leak")
+    assert load("mice", mice={"openml": 7, "label": "y"}).columns == ["mouse", "x"]
+    with pytest.raises(UserError, match="several targets, 'y', 'leak'"):
+        load("mice", mice={"openml": 7})
+
+
+def test_a_busy_server_is_asked_again_and_a_deactivated_set_warns(server, capsys):
+    offer_openml(server, 7, ARFF, default_target_attribute="y", status="deactivated")
+    for path, busy in (("/api/v1/json/data/7", openml_error(107)), ("/file", (503, {}, b""))):
+        server.answers[path] = [busy, busy, server.answers[path]]
+    assert load("mice", mice={"openml": 7}).classes == ["a", "b"]
+    assert "Warning: OpenML data set 7 (unnamed) is deactivated" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("code", "cause", "tries"), [(107, "overloaded", 4), (112, "no access", 1)]
+)
+def test_openml_codes(server, code, cause, tries):
+    server.answers["/api/v1/json/data/7"] = openml_error(code)
+    with pytest.raises(UserError, match=cause):
+        load("mice", mice={"openml": 7})
+    assert len(server.asked) == tries
+
+
 def test_openml_failures(server):
     offer_openml(server, 7, ARFF, md5_checksum="0" * 32)
-    server.answers["/api/v1/json/data/8"] = (412, {}, b"{}")
+    server.answers["/api/v1/json/data/8"] = openml_error(111)
     server.answers["/api/v1/json/data/9"] = (200, {}, b"<html>")
     with pytest.raises(UserError, match=r"a: .*checksum.*\n.*no such data set.*\n.*no description"):
         locate_all(specs(a={"openml": 7}, b={"openml": 8}, c={"openml": 9}), None)

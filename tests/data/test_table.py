@@ -162,11 +162,6 @@ def test_one_whole_number_is_one_class(tmp_path):
     labels = ["1", "+1", "1.0", "1.000000000000000000e+00", "-1", "-1.0", "01", "10"]
     table = read(tmp_path, "x,y\n" + "".join(f"0.5,{label}\n" for label in labels))
     assert table.labels.tolist() == ["1", "1", "1", "1", "-1", "-1", "01", "10"]
-    assert table.labels_like([-1.0, 1.0, 10.0]).tolist() == [1, 1, 1, 1, -1, -1, 1, 10]
-    with pytest.raises(UserError, match="holds '10', but the model's classes are -1, 1"):
-        table.labels_like([-1, 1])
-    flags = read(tmp_path, "x,y\n1,TRUE\n2,false\n").labels_like([False, True])
-    assert flags.tolist() == [True, False]
 
 
 def test_accents_typed_apart_find_their_class(tmp_path):

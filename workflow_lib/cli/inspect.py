@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from workflow_lib.core.errors import UserError
+from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.settings import explain
 from workflow_lib.data.spec import Reading
 
@@ -59,7 +59,7 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
 
     from workflow_lib.data.labels import check_task
-    from workflow_lib.data.table import about, read_table
+    from workflow_lib.data.table import read_table
 
     table = read_table(options.file.expanduser(), reading_from(options))
     facts = _facts(table)

@@ -84,8 +84,8 @@ def _shrink(options: argparse.Namespace) -> list[str]:
     """Do all that can fail before any file is written. Returns the lines to print."""
     # Here, so that --help is instant.
     from workflow_lib.artifacts import atomic_path
+    from workflow_lib.core.errors import about
     from workflow_lib.core.seeds import as_rng
-    from workflow_lib.data.table import about
     from workflow_lib.shrinking.data_files import read_for, stacked
     from workflow_lib.shrinking.export import exported, format_of
     from workflow_lib.shrinking.model_files import load_model
@@ -100,7 +100,7 @@ def _shrink(options: argparse.Namespace) -> list[str]:
         model = load_model(options.model, options.allow_pickle, options.trust)
 
     def read(path: Path) -> tuple[Any, Any]:
-        X, y, notes = read_for(model, path, reading)
+        X, y, notes = read_for(model, path, reading, training=options.data)
         lines.extend(f"{path}: {note}" for note in notes)
         return X, y
 

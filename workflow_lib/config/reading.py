@@ -3,28 +3,24 @@
 YAML's usual rules turn the class `no` into False, the name `1.10` into 1.1 and `010` into 8, and
 let a repeated key silently replace the first. Here a value is a number only if it prints back as
 written. All else stays text, and the schema converts it where it wants a number or a truth value.
-Under `params`, which no schema describes, numbers and truth values are read as such.
+Under `params` and `sweep`, which no schema describes, numbers and truth values are read as such.
 """
 
-import codecs
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from workflow_lib.core.errors import UserError
+from workflow_lib.core.errors import UserError, about
+from workflow_lib.data.unpacking import encoding_of
 
-# UTF-32 first: its mark begins with that of UTF-16.
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 50, 100_000
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?\.inf", re.ASCII)
 TAG = "tag:yaml.org,2002:"
@@ -34,12 +30,13 @@ PLAIN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "value", "merg
 def read_config(path: Path) -> dict[str, Any]:
     """The keys of a YAML or JSON file."""
     try:
-        text = _decode(path.read_bytes())
-        config = _parse(text)
-    except OSError as error:
-        raise UserError(f"cannot read the config file {path}: {error.strerror}.") from None
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        with path.open("rb") as file, about(path):
+            if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise UserError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
+            config = _parse(content.decode(encoding_of(content)).removeprefix("\ufeff"))
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", "it is not text")
+        raise UserError(f"cannot read the config file {path}: {reason}.") from None
     if config is None:
         raise UserError(f"{path} is empty. `ensprune init` writes a config to start from.")
     if not isinstance(config, dict):
@@ -54,48 +51,55 @@ def read_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals or not re.fullmatch(r"[A-Za-z_][\w-]+", key):
             raise UserError(f"--config {assignment}: write key=value, as in --config splits=10.")
-        try:
+        with about(f"--config {key}"):
             config[key] = _parse(text)
-        except UserError as error:
-            raise UserError(f"--config {key}: {error}") from None
     return config
 
 
-def _decode(content: bytes) -> str:
-    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and 0 in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        return content.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError as error:
-        # A config is too short to tell one code page from another, and a guess would alter names.
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-
-
 def _parse(text: str) -> Any:
-    with suppress(json.JSONDecodeError):  # Unlike YAML, JSON may be indented with tabs.
-        if text.lstrip().startswith("{"):
-            return json.loads(text, object_pairs_hook=_distinct)
-    text = re.sub(r"[ \t]+(?=\r?$)", "", text, flags=re.MULTILINE)
-    # Text pasted from a web page has no-break spaces, which YAML would take as part of a name.
-    text = re.sub(r"^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text, flags=re.M)
     try:
+        with suppress(json.JSONDecodeError):  # Unlike YAML, JSON may be indented with tabs.
+            if text.lstrip().startswith("{"):
+                return _within_limits(json.loads(text, object_pairs_hook=_distinct))
+        # YAML allows no tab at a line's end, and takes a no-break space for part of a name.
+        text = "\n".join(line.rstrip(" \t") for line in re.split("\r\n?|\n", text))
+        text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
         root = yaml.compose(text, Loader=yaml.SafeLoader)
-        return None if root is None else _value(root, typed=False)
+        return root and _value(_within_limits(root), typed=False)
     except yaml.MarkedYAMLError as error:
         raise UserError(_explain(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise UserError(f"line {line} holds a control character. Remove it.") from None
     except RecursionError:
-        raise UserError("an alias refers to the value that it is part of.") from None
+        raise UserError(
+            f"it nests deeper than the limit of {MAX_DEPTH} levels, or an alias refers to itself."
+        ) from None
+
+
+def _within_limits(root: Any) -> Any:
+    """Count level by level, so that aliases are never spelled out beyond the limit."""
+    level, count = [root], 0
+    for _ in range(MAX_DEPTH + 1):
+        parts = chain.from_iterable(map(_children, level))
+        level = list(islice(parts, MAX_VALUES + 1))
+        if (count := count + len(level)) > MAX_VALUES:
+            raise UserError(f"with its aliases, it exceeds the limit of {MAX_VALUES:,} values.")
+    if level:
+        raise RecursionError
+    return root
+
+
+def _children(value: Any) -> Iterable[Any]:
+    if isinstance(value, yaml.MappingNode):
+        return (own for _, own in value.value)
+    value = value.value if isinstance(value, yaml.Node) else value
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
-    for key in keys:
-        if keys.count(key) > 1:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
             raise UserError(f"the key {key!r} is given twice. Remove or rename one.")
     return dict(pairs)
 
@@ -142,7 +146,7 @@ def _mapping(node: yaml.MappingNode, typed: bool) -> dict[str, Any]:
             )
         else:
             lines[key.value] = line
-            own[key.value] = _value(value, typed or key.value == "params")
+            own[key.value] = _value(value, typed or key.value in ("params", "sweep"))
     return inherited | own
 
 

@@ -1,11 +1,21 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class UserError(ValueError):
     """A mistake in a config, a file or an argument. The message names the cause and the fix."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put the file or key at the start of any message."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{subject}: {error}") from None
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -4,135 +4,98 @@ import hashlib
 import http.client
 import json
 import os
+import re
 import sys
-import urllib.error
-import urllib.parse
-import urllib.request
-import uuid
-from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import Request, urlopen
 
 from workflow_lib.core.cache import cache_root, writable_cache
-from workflow_lib.core.errors import UserError
-from workflow_lib.data.limits import check_bytes
+from workflow_lib.data import limits
 
 OPENML = "https://www.openml.org"
-TIMEOUT = 30
+RETRIES = 3
+OPENML_CODES = {"107": "OpenML is overloaded", "111": "no such data set", "112": "no access"}
 
 
-class DownloadError(UserError):
-    """The file could not be had. The message says why, and the caller says what to do."""
+class DownloadError(Exception):
+    """The file cannot be had. It is no ValueError, because pooch tries again after those."""
 
 
-@dataclass(frozen=True)
-class OpenmlFile:
-    """A downloaded data set, with its label and the columns that OpenML says to leave out."""
-
-    path: Path
-    label: str | None
-    ignored: list[str]
-    credit: str
-
-
-def fetch(url: str, checksum: str | None, algorithm: str = "sha256") -> Path:
+def fetch(url: str, checksum: str | None, algorithm: str = "sha256", name: str = "") -> Path:
     """The cached file with this checksum, downloaded if need be."""
-    name = checksum or "url-" + hashlib.sha256(url.encode()).hexdigest()
-    cached = cache_root() / "downloads" / name
-    if cached.is_file() and checksum in (None, _digest(cached, algorithm)):
-        return cached
-    return _store(name, _chunks(url), checksum, algorithm, url)
+    import pooch  # Slow to import, and seldom needed.
+
+    pooch.get_logger().setLevel("WARNING")
+    name = name or checksum or "url-" + hashlib.sha256(url.encode()).hexdigest()
+    folder = cache_root() / "downloads"
+    folder = folder if (folder / name).is_file() else writable_cache("downloads")
+    registry = {name: checksum and f"{algorithm}:{checksum}"}
+    try:
+        cache = pooch.Pooch(folder, "", registry, {name: url}, retry_if_failed=RETRIES)
+        return Path(cache.fetch(name, downloader=_download))
+    except (ValueError, OSError) as error:
+        wrong = re.search(r"expected (?:\w+:)?(\w+) but got (\w+)", str(error))
+        fault = wrong and f"has the wrong checksum: its {algorithm} is {wrong[2]}, not {wrong[1]}"
+        raise DownloadError(f"{url} {fault or error}") from None
 
 
-def fetch_openml(number: int) -> OpenmlFile:
-    """The data set with this id, checked against the MD5 in its description."""
+def _download(url: str, target: str, _: object) -> None:
+    if os.environ.get("ENSPRUNE_OFFLINE", "0") not in ("", "0"):
+        raise DownloadError(f"{url} was not tried, because ENSPRUNE_OFFLINE is set")
+    if not url.lower().startswith(("http://", "https://")):
+        raise DownloadError(f"{url} is no web address")
+    print(f"Downloading {url}", file=sys.stderr)
+    request = Request(quote(url, safe="%/:?#[]@!$&'()*+,;="), headers={"User-Agent": "ensprune"})
+    try:
+        with urlopen(request, timeout=30) as response, open(target, "wb") as file:
+            while file.tell() + (response.length or 0) <= limits.MAX_BYTES:
+                if not file.write(response.read(2**20)):
+                    if response.length:  # What was promised and did not come.
+                        raise ConnectionError
+                    return
+        raise DownloadError(f"{url} is larger than the limit of {limits.MAX_BYTES / 2**30:g} GiB")
+    except HTTPError as error:
+        with error:  # OpenML answers 412 to any failure, and gives its own code in the body.
+            own = re.search(r"code\W+(\d+)", error.read(2000).decode("latin-1"))
+        code = own[1] if own and error.code == 412 else ""
+        fault = f"answered {error.code} ({OPENML_CODES.get(code, error.reason)})"
+        if code == "107" or error.code in (408, 429, 500, 502, 503, 504):
+            raise ValueError(fault) from None
+        raise DownloadError(f"{url} {fault}") from None
+    except (http.client.IncompleteRead, ConnectionError, TimeoutError):
+        raise ValueError("was cut off before its end") from None
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        reason = getattr(error, "reason", error)
+        raise DownloadError(f"{url} cannot be reached or saved ({reason})") from None
+
+
+def fetch_openml(number: int) -> tuple[Path, list[str], list[str], str]:
+    """The file, checked against its description's MD5, its targets, the columns that OpenML says
+    to leave out, and its credit."""
     base = (os.environ.get("ENSPRUNE_OPENML_URL") or OPENML).rstrip("/")
     name = f"openml-{number}-{hashlib.sha256(base.encode()).hexdigest()[:8]}.json"
-    cached = cache_root() / "downloads" / name
-    known = _description(cached.read_bytes()) if cached.is_file() else None
-    url = f"{base}/api/v1/json/data/{number}"
-    answer = b"" if known else b"".join(_chunks(url))
-    facts = known or _description(answer)
-    if facts is None:
-        raise DownloadError(f"{url} gave no description of a data set")
-    path = fetch(facts["url"], facts["md5_checksum"], "md5")
-    if not known:
-        _store(name, iter([answer]), None, "md5", url)
-    ignored = _names(facts.get("row_id_attribute")) + _names(facts.get("ignore_attribute"))
-    credit = f"OpenML data set {number} ({facts.get('name', 'unnamed')})"
-    return OpenmlFile(path, facts.get("default_target_attribute"), ignored, credit)
-
-
-def _description(answer: bytes) -> dict[str, Any] | None:
+    description = fetch(url := f"{base}/api/v1/json/data/{number}", None, name=name)
     try:
-        facts = json.loads(answer)["data_set_description"]
+        facts = json.loads(description.read_bytes())["data_set_description"]
         # The checksum becomes a file's name, so it must be nothing but a checksum.
-        facts["md5_checksum"] = bytes.fromhex(facts["md5_checksum"]).hex()
-        return dict(facts) if facts["md5_checksum"] and isinstance(facts["url"], str) else None
-    except (ValueError, KeyError, TypeError):
-        return None
+        checksum = bytes.fromhex(facts["md5_checksum"]).hex().zfill(32)
+        path = fetch(str(facts["url"]), checksum, "md5")
+    except (DownloadError, ValueError, KeyError, TypeError, RecursionError) as error:
+        with suppress(OSError):
+            description.unlink()
+        fault = error if isinstance(error, DownloadError) else f"{url} gave no description"
+        raise DownloadError(fault) from None
+    credit = f"OpenML data set {number} ({facts.get('name', 'unnamed')})"
+    if (status := facts.get("status", "active")) != "active":
+        print(f"Warning: {credit} is {status}, so it may have known faults.", file=sys.stderr)
+    ignored = _names(facts.get("row_id_attribute")) + _names(facts.get("ignore_attribute"))
+    return path, _names(facts.get("default_target_attribute")), ignored, credit
 
 
 def _names(given: str | list[str] | None) -> list[str]:
     """OpenML gives one name, a list, or names with commas between them."""
     entries = [given] if isinstance(given, str) else given or []
     return [name.strip(' "') for entry in entries for name in entry.split(",") if name.strip()]
-
-
-def _digest(path: Path, algorithm: str) -> str:
-    with path.open("rb") as stream:
-        hashed = hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False))
-    return hashed.hexdigest()
-
-
-def _store(
-    name: str, chunks: Iterator[bytes], checksum: str | None, algorithm: str, url: str
-) -> Path:
-    target = writable_cache("downloads") / name
-    scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with scratch.open("wb") as file:
-            file.writelines(chunks)
-        if checksum and (found := _digest(scratch, algorithm)) != checksum:
-            raise DownloadError(
-                f"{url} has the wrong checksum: its {algorithm} is {found}, not {checksum}"
-            )
-        os.replace(scratch, target)
-    except OSError as error:
-        raise DownloadError(f"{url} cannot be saved in the cache ({error})") from None
-    finally:
-        scratch.unlink(missing_ok=True)
-    return target
-
-
-def _chunks(url: str) -> Iterator[bytes]:
-    if os.environ.get("ENSPRUNE_OFFLINE", "0") not in ("", "0"):
-        raise DownloadError(f"{url} was not tried, because ENSPRUNE_OFFLINE is set")
-    if not url.lower().startswith(("http://", "https://")):
-        raise DownloadError(f"{url} is no web address")
-    print(f"Downloading {url}", file=sys.stderr)
-    address = urllib.parse.quote(url, safe="%/:?#[]@!$&'()*+,;=")
-    try:
-        request = urllib.request.Request(address, headers={"User-Agent": "ensprune"})
-        with urllib.request.urlopen(request, timeout=TIMEOUT) as response:
-            check_bytes(response.length or 0)
-            size = 0
-            while chunk := response.read(2**20):
-                size += len(chunk)
-                check_bytes(size)
-                yield chunk
-            if response.length:  # What was promised and did not come.
-                raise http.client.IncompleteRead(b"")
-    except UserError as error:
-        raise DownloadError(f"{url}: {str(error).rstrip('.')}") from None
-    except urllib.error.HTTPError as error:
-        error.close()
-        meaning = "no such data set" if error.code == 412 else error.reason
-        raise DownloadError(f"{url} answered {error.code} ({meaning})") from None
-    except (http.client.IncompleteRead, ConnectionError):
-        raise DownloadError(f"the connection to {url} was cut before the file's end") from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise DownloadError(
-            f"{url} cannot be reached ({getattr(error, 'reason', error)})"
-        ) from None

@@ -1,12 +1,16 @@
 """A file's cells before they are typed: what every format's reader returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from workflow_lib.core.errors import UserError, unknown_name
-
-TEXT = np.dtypes.StringDType()
+from workflow_lib.core.words import quoted
+from workflow_lib.data.notation import tidy
+from workflow_lib.data.spec import Reading
 
 
 @dataclass
@@ -15,52 +19,76 @@ class Grid:
 
     Attributes
     ----------
-    columns : list of (rows,) arrays
-        Stripped text, or float64 where the format stores numbers.
+    columns : list of Arrow arrays
+        Text exactly as written, or the type that the format stores.
     lines : (rows,) int
         Where each row is in the file, counted from 1 in `unit`s.
-    label : int or None
-        The column that the file declares as its label.
-    nominal : set of int
-        The columns that the file declares as categories.
+    label, nominal, strings, unused
+        What the file declares: its label, the values of its categories, its columns of text, and
+        the columns that are no inputs.
     separator : str
         Of a text file's fields. Where it is no comma, "1,234" and "1.234" may be either number.
     open_end : bool
         The last row has no line end, so it may be cut off.
+    written : list of str
+        The header's cells, untouched, with "Unnamed: 3" for an empty one as pandas has it.
     """
 
     format: str
     names: list[str]
-    columns: list[np.ndarray]
+    columns: list[pa.ChunkedArray]
     lines: np.ndarray
     unit: str = "line"
     has_header: bool = True
     label: int | None = None
-    nominal: set[int] = field(default_factory=set)
+    nominal: dict[int, list[str]] = field(default_factory=dict)
+    strings: set[int] = field(default_factory=set)
+    unused: set[int] = field(default_factory=set)
     separator: str = ","
     open_end: bool = False
+    written: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
-    def text(self, column: int) -> np.ndarray:
-        """One column as text, with "" for a stored NaN."""
-        cells = self.columns[column]
-        return cells if cells.dtype == TEXT else np.where(np.isnan(cells), "", cells.astype(TEXT))
+    def cell(self, column: int, row: int) -> str:
+        """The start of a message about one cell."""
+        value = quoted([str(self.columns[column][int(row)].as_py()).strip()])
+        return f"{self.place(row)}, column {self.names[column]!r} has {value}"
+
+    def distinct(
+        self, column: int, spell: Callable[[str], str] = tidy
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's position among the distinct texts, and those in order of appearance.
+
+        A stored NaN is "". `spell` never merges values that the file declares.
+        """
+        coded = self.columns[column].dictionary_encode("encode").combine_chunks()
+        texts = ["" if pd.isna(value) else str(value) for value in coded.dictionary.to_pylist()]
+        declared = set(texts if column in self.strings else self.nominal.get(column, ()))
+        if len(set(map(spell, declared))) == len(declared):
+            texts = list(map(spell, texts))
+        merged, distinct = pd.factorize(np.array(texts, dtype=object))
+        return merged[coded.indices.to_numpy()], distinct
+
+    def markers(self, column: int, reading: Reading) -> frozenset[str]:
+        """The texts that mean "missing" here. No default overrules what the file declares."""
+        if reading.missing is not None:
+            return reading.markers
+        declared = reading.markers if column in self.strings else self.nominal.get(column, ())
+        return reading.markers.difference(declared) | {""}
 
     def keep_rows(self, kept: np.ndarray) -> None:
         if not kept.all():
-            self.columns = [cells[kept] for cells in self.columns]
             self.lines = self.lines[kept]
+            for at, cells in enumerate(self.columns):
+                self.columns[at] = cells.filter(kept)
 
     def find(self, column: int | str, setting: str) -> int:
         """The position of a column given by name, or by an index from 0."""
-        count = len(self.names)
-        if isinstance(column, int) and -count <= column < count:
-            return column % count
-        name = str(column).strip()
-        if name in self.names:
+        count, name = len(self.names), str(column).strip()
+        if name in self.names and not (isinstance(column, int) and -count <= column < count):
             return self.names.index(name)
         if name.removeprefix("-").isdecimal():
             if -count <= int(name) < count:

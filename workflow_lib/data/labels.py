@@ -1,4 +1,4 @@
-"""Finding the label, reading its classes, and refusing what is no classification task."""
+"""Finding the label, reading it, and refusing what no model could learn."""
 
 import re
 from collections import Counter
@@ -8,13 +8,13 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.words import counted, quoted
+from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MAX_CLASSES, MIN_ROWS
-from workflow_lib.data.notation import is_number
+from workflow_lib.data.notation import is_number, spelling
+from workflow_lib.data.spec import Reading
 
 LABEL_NAMES = ("class", "label", "target")
-
-_WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)([.,]0{1,2}|\.0*)?|[+-]?\d(\.\d+)?[eE]\+?0?\d")
 
 
 def find_label(grid: Grid, given: int | str | None, others: Collection[int]) -> int:
@@ -33,96 +33,85 @@ def find_label(grid: Grid, given: int | str | None, others: Collection[int]) -> 
     return column
 
 
-def spelling(label: str) -> str:
-    """One spelling for a whole number, so that 1, +1 and 1.0 are one class."""
-    if not _WHOLE.fullmatch(label):
-        return label
-    if "e" not in label.lower():
-        return str(int(re.split("[.,]", label)[0]))
-    return str(int(float(label))) if float(label).is_integer() else label
-
-
-def spelled(cells: np.ndarray) -> np.ndarray:
-    """An object array of each cell's `spelling`."""
-    texts = cells.tolist()
-    spellings = {text: spelling(text) for text in set(texts)}
-    return np.array([spellings[text] for text in texts], dtype=object)
-
-
-def read_labels(
-    grid: Grid, column: int, missing: Collection[str], classes: dict[str, list[str]] | None
-) -> np.ndarray:
-    """The labels as text. Rows without one, or outside `classes`, leave the grid."""
-    labels = spelled(grid.text(column))
-    _refuse_cut_label(grid, labels)
-    kept = np.array([label not in missing for label in labels], dtype=bool)
+def keep_labelled(grid: Grid, column: int, kept: np.ndarray, why: str = "") -> None:
+    """Take the rows without a label out of the grid, and say so."""
     if not kept.any():
         raise UserError(f"the label column {grid.names[column]!r} is empty. Set `label`.")
     if not kept.all():
-        markers = sorted(set(labels[~kept]) - {""})
-        why = f"; `missing` decides whether {quoted(markers)} is a class" if markers else ""
-        grid.notes.append(
-            f"Dropped {counted(int((~kept).sum()), 'row')} without a label "
-            f"({grid.unit} {quoted(grid.lines[~kept])}){why}."
-        )
-    if classes is not None:
-        merged = {spelling(old): new for new, olds in classes.items() for old in olds}
-        for absent in sorted(merged.keys() - set(labels[kept])):
-            raise UserError(f"classes: {unknown_name('label', absent, set(labels[kept]))}")
-        chosen = np.array([label in merged for label in labels], dtype=bool)
-        if others := int((kept & ~chosen).sum()):
-            grid.notes.append(f"Left out {counted(others, 'row')} of other classes.")
-        kept &= chosen
-        labels = np.array([merged.get(label) for label in labels], dtype=object)
+        rows, where = counted(int((~kept).sum()), "row"), quoted(grid.lines[~kept])
+        grid.notes.append(f"Dropped {rows} without a label ({grid.unit} {where}){why}.")
     grid.keep_rows(kept)
-    return labels[kept]
 
 
-def _refuse_cut_label(grid: Grid, labels: np.ndarray) -> None:
-    last = labels[-1]
-    if not grid.open_end or not last or is_number(last) or (labels == last).sum() > 1:
-        return
-    for whole, count in Counter(labels).items():
-        if count > 1 and whole.startswith(last):
+def read_targets(grid: Grid, column: int, reading: Reading) -> np.ndarray:
+    """The label as numbers, for regression."""
+    grid.strings.discard(column)
+    typer = ColumnTyper(grid, reading)
+    if (targets := typer.numbers(column)) is None:
+        raise UserError(f"the label {grid.names[column]!r} must hold numbers for regression.")
+    typer.check_finite(column, targets)
+    grid.notes += typer.notes()
+    keep_labelled(grid, column, ~np.isnan(targets))
+    return targets[~np.isnan(targets)]
+
+
+def read_labels(grid: Grid, column: int, reading: Reading) -> np.ndarray:
+    """The labels as text. Rows without one, or outside `classes`, leave the grid."""
+    codes, texts = grid.distinct(column, spelling)
+    sizes, last = dict(zip(texts, np.bincount(codes), strict=True)), texts[codes[-1]]
+    if grid.open_end and last and sizes[last] == 1 and not is_number(last):
+        for whole in (text for text in texts if sizes[text] > 1 and text.startswith(last)):
             raise UserError(
                 f"it seems cut off: {grid.place(-1)} ends the file with the label {last!r}, the "
                 f"start of {whole!r}. Copy the file again, or end the line if that is a class."
             )
+    missing = grid.markers(column, reading)
+    found, markers = sizes.keys() - missing, sorted(sizes.keys() & missing - {""})
+    why = f"; `missing` decides whether {quoted(markers)} is a class" if markers else ""
+    if markers and len(found) == 1:
+        raise UserError(f"the label has only one class, {quoted(found)}{why}. Try `missing: []`.")
+    kept = np.array([text in found for text in texts])[codes]
+    keep_labelled(grid, column, kept, why)
+    if reading.classes is None:
+        return texts[codes[kept]]
+    merged = {spelling(old): new for new, olds in reading.classes.items() for old in olds}
+    for absent in sorted(merged.keys() - found):
+        raise UserError(f"classes: {unknown_name('label', absent, found)}")
+    labels = np.array([merged.get(text) for text in texts], dtype=object)[codes[kept]]
+    chosen = np.array([label is not None for label in labels])
+    if not chosen.all():
+        grid.notes.append(f"Left out {counted(int((~chosen).sum()), 'row')} of other classes.")
+    grid.keep_rows(chosen)
+    return labels[chosen]
 
 
 def check_task(labels: np.ndarray, name: str) -> None:
-    """Refuse labels that no classifier could be trained and tested on."""
-    sizes = Counter(labels.tolist())
-    if len(labels) < MIN_ROWS:
+    """Refuse labels that no model could be trained and tested on. Floats are for regression."""
+    sizes, rows = Counter(labels.tolist()), len(labels)
+    if rows < MIN_ROWS:
         raise UserError(
-            f"too few rows: it has {len(labels)} with a label, and splitting needs {MIN_ROWS}."
+            f"too few rows: it has {rows} with a label, and splitting needs {MIN_ROWS}."
         )
+    scattered = len(sizes) > rows / 2
     if len(sizes) == 1:
-        raise UserError(
-            f"the label {name!r} has only one class, {quoted(sizes)}, and at least two are "
-            "needed. Set `label` if it is another column."
+        fault = f"has only one class, {quoted(sizes)}, and at least two are needed."
+    elif labels.dtype == np.float64:
+        return
+    elif all(map(is_number, sizes)) and _looks_continuous(sizes, scattered):
+        fault = (
+            f"looks continuous: {len(sizes):,} distinct numbers in {rows:,} rows. Bin the values, "
+            "or set `task` to regression for the study shrink."
         )
-    scattered = len(sizes) > len(labels) / 2
-    if all(map(is_number, sizes)):
-        fractions = not all(re.fullmatch(r"-?\d+", label) for label in sizes)
-        thin = len(sizes) > 50 and np.median(list(sizes.values())) < 5
-        if (
-            thin
-            or (fractions and (scattered or len(sizes) > 10))
-            or (scattered and len(sizes) > 10)
-        ):
-            raise UserError(
-                f"the label {name!r} looks continuous: {len(sizes):,} distinct numbers in "
-                f"{len(labels):,} rows. ensprune classifies and does no regression: set `label` "
-                "to a column of classes, or bin the values."
-            )
-    if len(sizes) > MAX_CLASSES:
-        raise UserError(
-            f"the label {name!r} has {len(sizes):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "Set `label` if it is another column, or choose some with `classes`."
-        )
-    if scattered:
-        raise UserError(
-            f"the label {name!r} has {len(sizes):,} classes in {len(labels):,} rows, too few rows "
-            "for each. Set `label` if it is another column."
-        )
+    elif len(sizes) > MAX_CLASSES:
+        fault = f"has {len(sizes):,} classes, and the limit is {MAX_CLASSES:,}; see `classes`."
+    elif scattered:
+        fault = f"has {len(sizes):,} classes in {rows:,} rows, too few rows for each."
+    else:
+        return
+    raise UserError(f"the label {name!r} {fault} Set `label` if it is another column.")
+
+
+def _looks_continuous(sizes: Counter[str], scattered: bool) -> bool:
+    fractions = not all(re.fullmatch(r"-?\d+", label) for label in sizes)
+    thin = len(sizes) > 50 and np.median(list(sizes.values())) < 5
+    return bool(thin) or fractions + scattered + (len(sizes) > 10) >= 2

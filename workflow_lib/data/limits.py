@@ -1,5 +1,7 @@
 """The sizes past which a data set is refused."""
 
+from pathlib import Path
+
 from workflow_lib.core.errors import UserError
 
 MIN_ROWS = 6
@@ -30,3 +32,16 @@ def check_bytes(size: int) -> None:
             f"unpacked, it is larger than the limit of {MAX_BYTES / 2**30:g} GiB. "
             "Use a sample of its rows."
         )
+
+
+def check_file(path: Path) -> None:
+    """Refuse a file that is not there, cannot be opened or is too large."""
+    if path.is_dir():
+        raise UserError("it is a folder. Name a data file in it.")
+    if not path.is_file():
+        raise UserError("there is no such file. Paths start from the folder where you run.")
+    check_bytes(path.stat().st_size)
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise UserError(f"it cannot be read: {error.strerror}.") from None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workflow_lib.core.errors import UserError
+from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.votes import CLASS_CODE
 from workflow_lib.data.dataset import Dataset, Source
@@ -14,7 +14,7 @@ from workflow_lib.data.generators import generate
 from workflow_lib.data.labels import check_task
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.table import about, read_table
+from workflow_lib.data.table import read_table
 from workflow_lib.data.vote_files import load_votes
 
 
@@ -31,8 +31,7 @@ def load_dataset(source: Source) -> Dataset:
         return folds[0]
     table = read_table(Path(source.path), Reading.of_recipe(recipe))
     with about(source.path):
-        if not source.is_regression:
-            check_task(table.labels, table.label)
+        check_task(table.labels, table.label)
         if recipe.get("rows", len(table.labels)) != len(table.labels):
             raise UserError(
                 f"it has {len(table.labels):,} rows, but `rows` expects {recipe['rows']:,}. "

@@ -1,8 +1,13 @@
-"""Numbers, dates and missing cells, as people write them."""
+"""Numbers and missing cells, as people write them."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from workflow_lib.data.spec import MISSING
 
@@ -10,6 +15,7 @@ from workflow_lib.data.spec import MISSING
 _GAPS = {"none", "nil", "missing", "unknown", "n.a.", "nat", "-", "--", "–", "\u2014", ".", "\\n"}
 _GAPS |= {marker.lower() for marker in MISSING}
 _SHEET_ERROR = re.compile(r"#[A-Z][A-Z/0]+[!?]?")
+_INVISIBLE = re.compile("[\0\x1a\ufeff\u200b]")
 
 _FORMS = {
     mark: re.compile(
@@ -20,6 +26,22 @@ _FORMS = {
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _UNIT = re.compile(r"^([+-]?)[$€£¥₹] ?| ?[%$€£¥₹]$")
 _NEGATIVE = re.compile(r"\((.+)\)|(.*\d)-")
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)([.,]0{1,2}|\.0*)?|[+-]?\d(\.\d+)?[eE]\+?0?\d")
+
+
+def tidy(cell: str) -> str:
+    """The text as a reader sees it: no outer spaces, nothing invisible, and accents composed."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+
+
+def spelling(label: str) -> str:
+    """Tidy, and with one spelling for a whole number, so that 1, +1 and 1.0 are one class."""
+    label = tidy(label)
+    if not _WHOLE.fullmatch(label):
+        return label
+    if "e" not in label.lower():
+        return str(int(re.split("[.,]", label)[0]))
+    return str(int(float(label))) if float(label).is_integer() else label
 
 
 def is_gap(cell: str) -> bool:
@@ -30,7 +52,8 @@ def is_gap(cell: str) -> bool:
 def readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that fits it: "1,234" has two, and "abc" none."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell) if _has_plain_digits(cell) else cell
+        if all(sign.isdecimal() or not sign.isnumeric() for sign in cell):  # "10²" is not 102.
+            cell = unicodedata.normalize("NFKC", cell)
         cell = cell.replace("−", "-").replace("–", "-").replace("\u2019", "'")
     if negative := _NEGATIVE.fullmatch(cell):
         cell = "-" + (negative[1] or negative[2])
@@ -44,21 +67,28 @@ def readings(cell: str) -> dict[str, float]:
     }
 
 
-def _has_plain_digits(cell: str) -> bool:
-    """False for "10²", which NFKC would turn into 102."""
-    return all(character.isdecimal() or not character.isnumeric() for character in cell)
-
-
 def is_number(cell: str) -> bool:
     return bool(readings(cell))
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these cells leave no doubt about."""
-    return {next(iter(values)) for values in map(readings, cells) if len(values) == 1}
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if some of these cells leave no doubt and none contradicts them."""
+    marks = {next(iter(values)) for values in map(readings, cells) if len(values) == 1}
+    return marks.pop() if len(marks) == 1 else None
 
 
-DATE = re.compile(
-    r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4})"
-    r"([ T]\d\d?:\d\d.*)?"
-)
+def plain_numbers(
+    cells: pa.ChunkedArray, mark: str | None, missing: Collection[str] = MISSING
+) -> np.ndarray | None:
+    """Numbers as a program writes them, converted by Arrow. None if any cell is something else."""
+    if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        return None  # The points may mark thousands.
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(cells.cast(pa.float64()))
+    cells = pc.ascii_trim_whitespace(cells)
+    gaps = pc.is_in(cells, pa.array([*MISSING, *missing]))
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(pc.if_else(gaps, None, cells).cast(pa.float64()))
+    return None

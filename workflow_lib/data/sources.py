@@ -4,24 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.errors import UserError, about, unknown_name
 from workflow_lib.core.sources import file_digest
+from workflow_lib.core.words import quoted
 from workflow_lib.data.catalogue import catalogue
 from workflow_lib.data.dataset import Source
 from workflow_lib.data.downloads import DownloadError, fetch, fetch_openml
 from workflow_lib.data.generators import GENERATORS
-from workflow_lib.data.limits import check_bytes
+from workflow_lib.data.limits import check_file
 from workflow_lib.data.spec import ORIGINS, DatasetSpec, Reading
 
 GENERATED_ROWS = 1300
 SPLITTING = {"splits", "shares", "sample"}
-
-
-class UnavailableError(UserError):
-    """A data set that is not shipped is not in `data_dir`, and cannot be downloaded."""
-
-    def __init__(self, file_name: str, reason: str) -> None:
-        super().__init__(f"{reason}. Put it in data_dir as {file_name}.csv.gz")
 
 
 def locate_all(
@@ -32,7 +26,7 @@ def locate_all(
     for name in sorted(datasets):
         try:
             sources[name] = locate(name, datasets, data_dir, seed)
-        except UnavailableError as error:
+        except DownloadError as error:
             lacking.append(f"  {name}: {error}, or remove {name} from `datasets`.")
     if lacking:
         state = "is not set" if data_dir is None else f"is {data_dir}"
@@ -80,15 +74,8 @@ def _generator_recipe(name: str, recipe: dict[str, Any], seed: int) -> dict[str,
 
 def _file(name: str, given: str) -> Path:
     path = Path(given).expanduser()
-    try:
-        if path.is_dir():
-            raise UserError("it is a folder. Name a data file in it.")
-        if not path.is_file():
-            raise UserError("there is no such file. Paths start from the folder where you run.")
-        check_bytes(path.stat().st_size)
-        path.open("rb").close()
-    except (UserError, OSError) as error:
-        raise UserError(f"datasets.{name}: {path}: {error}") from None
+    with about(f"datasets.{name}: {path}"):
+        check_file(path)
     return path
 
 
@@ -147,16 +134,17 @@ def _downloaded(name: str, spec: DatasetSpec) -> DatasetSpec:
     try:
         if spec.url:
             return spec.model_copy(update={"path": str(fetch(spec.url, spec.sha256))})
-        file = fetch_openml(spec.openml or 0)
+        path, targets, ignored, credit = fetch_openml(spec.openml or 0)
     except DownloadError as error:
-        raise UnavailableError(name, str(error)) from None
-    label = file.label if spec.label is None else spec.label
-    if spec.label is None and file.label and "," in file.label:
-        raise UserError(f"datasets.{name} has several targets, {file.label}. Set `label` to one.")
-    wanted = {label, spec.group, *spec.keep}
-    drop = [*spec.drop, *(column for column in file.ignored if column not in wanted)]
-    found = {"path": str(file.path), "label": label, "drop": drop}
-    return spec.model_copy(update={**found, "credit": spec.credit or file.credit})
+        raise DownloadError(f"{error}. Put it in data_dir as {name}.csv.gz") from None
+    if spec.label is None and len(targets) > 1:
+        raise UserError(f"datasets.{name} has several targets, {quoted(targets)}. Set `label`.")
+    label = next(iter(targets), None) if spec.label is None else spec.label
+    # Targets that come together may give each other away.
+    unwanted = [*ignored, *(targets if len(targets) > 1 else ())]
+    drop = [column for column in unwanted if column not in {label, spec.group, *spec.keep}]
+    found = {"path": str(path), "label": label, "drop": [*spec.drop, *drop]}
+    return spec.model_copy(update={**found, "credit": spec.credit or credit})
 
 
 def _derived(base: DatasetSpec, spec: DatasetSpec, name: str = "") -> DatasetSpec:

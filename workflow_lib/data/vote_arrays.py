@@ -9,8 +9,8 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.words import quoted
-from workflow_lib.data.labels import spelled
 from workflow_lib.data.limits import MAX_CLASSES, check_bytes, check_shape
+from workflow_lib.data.notation import spelling
 from workflow_lib.data.spec import Reading
 
 ARRAYS = ("y", "predictions", "probabilities", "classes", "groups")
@@ -38,7 +38,9 @@ def listed_classes(reading: Reading) -> list[str] | None:
 
 def _labels(values: np.ndarray) -> np.ndarray:
     distinct, codes = np.unique(values, return_inverse=True)
-    return spelled(distinct.astype(str))[codes].reshape(values.shape)
+    return np.array(list(map(spelling, distinct.astype(str).tolist())), dtype=object)[
+        codes
+    ].reshape(values.shape)
 
 
 def read_arrays(path: Path, reading: Reading) -> Answers:

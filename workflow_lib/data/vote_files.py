@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from workflow_lib.core.errors import UserError
+from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.votes import CLASS_CODE, Probabilities, Votes
 from workflow_lib.core.words import quoted
 from workflow_lib.data.dataset import Dataset, Source
 from workflow_lib.data.formats.detection import read_grid
 from workflow_lib.data.identifiers import is_named_id
-from workflow_lib.data.labels import check_task, spelled
+from workflow_lib.data.labels import check_task
+from workflow_lib.data.notation import spelling
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.table import about, assign_roles
+from workflow_lib.data.table import assign_roles
 from workflow_lib.data.unpacking import ZIP
 from workflow_lib.data.vote_arrays import Answers, listed_classes, read_arrays
 
@@ -125,21 +126,20 @@ def _coded(file: Answers, main: Answers, classes: list[str]) -> Votes:
 def _from_table(path: Path, reading: Reading) -> Answers:
     """A column per member, and the label."""
     grid = read_grid(path, reading)
-    roles = assign_roles(grid, reading.model_copy(update={"classes": None}))
+    _, labels, groups, rest = assign_roles(grid, reading.model_copy(update={"classes": None}))
     kept = {grid.find(column, "keep") for column in reading.keep}
-    ids = [at for at in roles.rest if at not in kept and is_named_id(grid, at)]
-    members = [at for at in roles.rest if at not in ids]
+    ids = [at for at in rest if at not in kept and is_named_id(grid, at)]
+    members = [at for at in rest if at not in ids]
     if ids:
         grid.notes.append(f"Dropped as ids: {quoted(grid.names[at] for at in ids)}.")
     if not members:
         raise UserError("it needs a column for each member, besides the label.")
-    predictions = np.array([spelled(grid.text(at)) for at in members])
+    columns = (grid.distinct(at, spelling) for at in members)
+    predictions = np.array([texts[codes] for codes, texts in columns])
     for member, row in np.argwhere(np.isin(predictions, list(reading.markers)))[:1]:
         raise UserError(
             f"{grid.place(row)} has no vote from {grid.names[members[member]]!r}. "
             "Every member must answer on every row."
         )
     names = [grid.names[at] for at in members]
-    return Answers(
-        roles.labels, predictions, names, None, listed_classes(reading), roles.groups, grid.notes
-    )
+    return Answers(labels, predictions, names, None, listed_classes(reading), groups, grid.notes)

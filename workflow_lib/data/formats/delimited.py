@@ -1,82 +1,103 @@
-"""CSV, TSV and their relatives: finding the separator, and cutting lines into fields."""
+"""CSV, TSV and their relatives: finding the separator, and cutting lines into fields.
+
+Arrow cuts the bulk. The csv module cuts the top, and any block whose lines are not all alike.
+"""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
+import pyarrow as pa
+import pyarrow.csv
+
 from workflow_lib.core.errors import UserError
-from workflow_lib.data.formats.layout import Row, find_table
+from workflow_lib.data.formats.layout import Body, find_table
+from workflow_lib.data.formats.rows import Block, Row, unclosed
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MAX_LINE
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import Reading
+from workflow_lib.data.unpacking import Line
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_END = "\0"  # Decoded text never holds this.
+_END = "\ud800"  # Decoded text never holds this.
 
 
-def read_delimited(lines: list[str], reading: Reading) -> Grid:
-    declared = re.fullmatch(r'"?sep=(.)"?', lines[0])
-    if declared:
-        lines = ["", *lines[1:]]
-    head = _head(lines)
-    quote = quote_character(head)
+def read_delimited(
+    lines: Iterator[Line], head: list[str], reading: Reading, known: Collection[str]
+) -> Grid:
+    if declared := re.fullmatch(r'"?sep=(.)"?\n', head[0]):
+        lines, head = islice(lines, 1, None), head[1:]
+    quotes = {q: rf"(?m)(?:^|[,;|\t]) *{q}[^{q}\n]*{q}(?=[,;|\s]|$)" for q in "\"'"}
+    quote = max(quotes, key=lambda q: len(re.findall(quotes[q], "".join(head))))
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
+
+    def bulk(body: Body) -> Iterator[Block]:
+        while block := list(islice(lines, 400_000 // body.width + 50)):
+            if cut := _cut_by_arrow(block, separator, quote, body.width):
+                yield cut
+            else:
+                yield from body.blocks(_fields(chain(block, lines), separator, quote, block[-1][0]))
+
     name = f"text separated by {SEPARATORS.get(separator, repr(separator))}"
-    grid = find_table(name, fields(lines, separator, quote), reading)
+    grid = find_table(name, _fields(lines, separator, quote), reading, known, bulk=bulk)
     grid.separator = separator
     return grid
 
 
-def _head(lines: list[str]) -> list[str]:
-    """Up to 200 lines with content, and fewer if they are very long."""
-    head, size = [], 0
-    for line in islice(filter(str.strip, lines), 200):
-        head.append(line)
-        size += len(line)
-        if size > 2**18 and len(head) >= 10:
-            break
-    return head
+def _cut_by_arrow(block: list[Line], separator: str, quote: str, width: int) -> Block | None:
+    """None unless each line is one row of this width, with no spaces that only pad."""
+    block = [line for line in block if line[1] != "\n"]
+    text, names = "".join(line for _, line in block), list(map(str, range(width)))
+    if quote in text and (text.count(quote) % 2 or f" {quote}" in text):
+        return None
+    if separator == " " and any(pad in f"\n{text}" for pad in ("  ", "\t", " \n", "\n ")):
+        return None
+    with suppress(ValueError):
+        content = text.encode()
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(content) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+        if len(table) == len(block):
+            return [number for number, _ in block], [own.combine_chunks() for own in table.columns]
+    return None
 
 
-def quote_character(lines: Sequence[str]) -> str:
-    """The quote that encloses more whole fields."""
-    text = "\n".join(lines)
-    double, single = (
-        len(re.findall(rf"(?m)(?:^|[,;|\t]) *{q}[^{q}\n]*{q}(?=[,;|\s]|$)", text)) for q in "\"'"
-    )
-    return "'" if single > double else '"'
-
-
-def fields(
-    lines: Sequence[str], separator: str, quote: str, escape: str | None = None
-) -> Iterator[Row]:
-    """Each record with the number of its first line. A run of spaces counts as one separator."""
-    cleaned = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+def _fields(lines: Iterator[Line], separator: str, quote: str, last: int = 0) -> Iterator[Row]:
+    """Each record and its first line, up to line `last`. A run of spaces is one separator."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    reader = csv.reader(
-        chain((line + "\n" for line in cleaned), [_END]),
-        delimiter=separator,
-        quotechar=quote,
-        escapechar=escape,
-        skipinitialspace=True,
-    )
-    start = 1
-    try:
-        for record in reader:
-            if record and record[-1].endswith(_END):
-                if start <= len(lines):
-                    raise csv.Error("the file ends inside it")
-                return
-            yield start, record
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(
-            f"line {start} has a quote that is not closed ({error}). "
-            "The file may be cut off. Correct the line, or list it under `skip_lines`."
-        ) from None
+    padded_quote = re.compile(f"(^|{re.escape(separator)}) +{quote}")
+    reached = 0
+
+    def texts() -> Iterator[str]:
+        nonlocal reached
+        for reached, line in lines:  # noqa: B007
+            yield line.replace("\t", " ").strip() + "\n" if separator == " " else line
+
+    waiting = texts()
+    for line in waiting:
+        start, padded = reached, separator == " " or (quote in line and padded_quote.search(line))
+        record = chain([line], waiting, [_END])  # A quoted field may run over several lines.
+        reader = csv.reader(
+            record, delimiter=separator, quotechar=quote, skipinitialspace=bool(padded)
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            raise unclosed(start) from None
+        if cells and cells[-1].endswith(_END):
+            raise unclosed(start)
+        yield start, cells
+        if reached >= last > 0:
+            return
 
 
 def _separator(head: list[str], quote: str) -> str:
@@ -87,31 +108,22 @@ def _separator(head: list[str], quote: str) -> str:
     # Words have spaces too, so those win a close race only against uneven runs of tabs.
     if tabs[1] != spaces[1]:
         fits[" "] = (spaces[0] - 0.15, spaces[1])
-    if _commas_are_decimal(head[-20:], quote):
-        del fits[","]
+    rows = [
+        re.split(r"[\s;|]+", re.sub(f"{quote}.*?{quote}", "x", line).strip()) for line in head[-20:]
+    ]
+    if all(len(row) > 1 and all(is_number(at) for at in row if "," in at) for row in rows):
+        del fits[","]  # Each comma is inside a number.
     best = max(fits, key=lambda separator: fits[separator][0])
     return best if fits[best][1] > 1 else ","
 
 
-def _commas_are_decimal(lines: list[str], quote: str) -> bool:
-    """Each line has several fields without them, and each comma is inside a number."""
-    bare = (re.sub(f"{quote}.*?{quote}", "x", line) for line in lines)
-    rows = [re.split(r"[\s;|]+", line.strip()) for line in bare]
-    return all(len(row) > 1 and all(is_number(at) for at in row if "," in at) for row in rows)
-
-
 def _fit(head: list[str], separator: str, quote: str) -> tuple[float, int]:
     """A score for this separator, and the usual number of fields that it gives."""
-    rows = []
-    try:
-        for _, row in fields(head, separator, quote):
-            rows.append(row)
-    except UserError:
-        pass  # The head may end inside a quoted field.
+    rows: list[list[str]] = []
+    with suppress(UserError):  # The head may end inside a quoted field.
+        rows.extend(row for _, row in _fields(enumerate(head), separator, quote))
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        return 0, 1
-    width, count = widths.most_common(1)[0]
+    width, count = max(widths.items(), key=lambda pair: pair[1], default=(1, 0))
     cells = [cell.strip() for row in rows[-20:] for cell in row[:50] if cell.strip()]
-    numeric = sum(map(is_number, cells)) / max(len(cells), 1)
-    return count / len(rows) + (numeric if numeric >= 0.5 else numeric / 100), width
+    numeric = sum(map(is_number, cells)) / len(cells) if count and cells else 0
+    return count / max(len(rows), 1) + (numeric if numeric >= 0.5 else numeric / 100), width

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.arff import is_arff, read_arff
+from workflow_lib.data.formats.binary import read_excel, read_parquet
 from workflow_lib.data.formats.delimited import read_delimited
-from workflow_lib.data.formats.excel import read_excel
 from workflow_lib.data.formats.libsvm import is_libsvm, read_libsvm
-from workflow_lib.data.formats.parquet import read_parquet
 from workflow_lib.data.grid import Grid
-from workflow_lib.data.limits import MAX_LINE, check_shape
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.unpacking import FORMATS, ZIP, decode, read_bytes
+from workflow_lib.data.unpacking import FORMATS, ZIP, Line, first_bytes, lines_of, measure, unpacked
 
 OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Excel file",
@@ -28,50 +29,63 @@ OTHER_FORMATS = {
 }
 
 
-def read_grid(path: Path, reading: Reading) -> Grid:
-    """The cells of a file that has at least one row, under distinct names."""
-    content = read_bytes(path)
-    for start, kind in OTHER_FORMATS.items():
-        if re.match(start, content[:1000]):
-            raise UserError(f"it is {kind}. The formats that are read are {FORMATS}.")
-    if content.startswith(b"PAR1\x15"):
-        grid = read_parquet(content)
-    elif content.startswith(ZIP):
-        grid = read_excel(content, reading)
-    else:
-        grid = _read_text(content, reading)
+def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid:
+    """The cells of a file that has at least one row. A row of `known` names is the header."""
+    with unpacked(path) as stream:
+        start = first_bytes(stream)
+        for magic, kind in OTHER_FORMATS.items():
+            if re.match(magic, start):
+                raise UserError(f"it is {kind}. The formats that are read are {FORMATS}.")
+        if start.startswith((ZIP, b"PAR1\x15")):
+            measure(stream)
+            is_excel = start.startswith(ZIP)
+            grid = read_excel(stream, reading, known) if is_excel else read_parquet(stream)
+        else:
+            grid = _read_text(stream, reading, known)
     if not len(grid.lines):
         raise UserError("it has column names but no rows.")
+    if reading.skip_lines and grid.format != "Parquet":
+        grid.notes.insert(0, f"Skipped as asked: {grid.unit} {quoted(reading.skip_lines)}.")
     _name_apart(grid)
     return grid
 
 
-def _read_text(content: bytes, reading: Reading) -> Grid:
-    check_shape(max(content.count(b"\n"), content.count(b"\r")) - 1, 1)
+def _read_text(stream: IO[bytes], reading: Reading, known: Collection[str]) -> Grid:
     notes: list[str] = []
-    text = decode(content, reading.encoding, notes)
-    if not text or text.isspace():
-        raise UserError("the file is empty.")
-    lines = text.split("\n")
-    if max(map(len, lines)) > MAX_LINE:
-        raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
-    for number in reading.skip_lines:
-        if number <= len(lines):
-            lines[number - 1] = ""
-    if reading.skip_lines:
-        notes.append(f"Skipped as asked: line {quoted(reading.skip_lines)}.")
-    if is_arff(lines):
-        grid = read_arff(lines)
-    elif reading.separator is None and is_libsvm(lines):
-        grid = read_libsvm(lines)
+    unended, skipped = [], set(reading.skip_lines)
+
+    def wanted() -> Iterator[Line]:
+        for number, line in lines_of(stream, reading.encoding, notes):
+            if line[-1] != "\n":
+                unended.append(number)
+            if number not in skipped:
+                yield number, line
+
+    # The first lines with content tell the format: up to 200, and fewer if they are very long.
+    lines, start, head, size = wanted(), [], [], 0
+    for number, line in lines:
+        start.append((number, line))
+        if line.strip() and not line.lstrip().startswith("%"):  # ARFF's comments run for pages.
+            head.append(line)
+        size += len(line)
+        if len(head) == 200 or (size > 2**18 and len(head) >= 10):
+            break
+    if len(re.findall(r"[\0-\x08\x0e-\x19]", top := "".join(head)[:4000])) > 4 + len(top) / 20:
+        raise UserError(f"it is not a table in a known format. Save it as {FORMATS}.")
+    head = head or [line for _, line in start] or [""]
+    if is_arff(head):
+        grid = read_arff(chain(start, lines))
+    elif reading.separator is None and is_libsvm(head):
+        grid = read_libsvm(chain(start, lines))
     else:
-        grid = read_delimited(lines, reading)
-    grid.open_end = len(grid.lines) > 0 and grid.lines[-1] == len(lines)
+        grid = read_delimited(chain(start, lines), head, reading, known)
+    grid.open_end = len(grid.lines) > 0 and grid.lines[-1] in unended
     grid.notes[:0] = notes
     return grid
 
 
 def _name_apart(grid: Grid) -> None:
+    grid.written = grid.written or grid.names
     names = [name or f"unnamed {at}" for at, name in enumerate(grid.names)]
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:

@@ -1,12 +1,23 @@
-"""Telling a header from a row of data, by how well it fits the rows below."""
+"""Finding the header among titles and rows of data, by how well it fits the rows below."""
 
+import re
 from collections import Counter
+from collections.abc import Collection
 from itertools import pairwise
 
+from workflow_lib.core.errors import UserError
+from workflow_lib.core.words import quoted
+from workflow_lib.data.formats.rows import Row, fitted
 from workflow_lib.data.labels import LABEL_NAMES
 from workflow_lib.data.notation import is_gap, is_number, readings
+from workflow_lib.data.spec import Reading
 
 MOST_COLUMNS = 60  # From each side of a wide table.
+# What stands for a measurement, and is no unit.
+_MEASURED = re.compile(
+    r"[<>≤≥~≈]=? ?([-\d.,]+.*|lo[dq])|[\d.,]*[2-9.,]\d* ?[a-z]+|n\.?d\.?|bdl|tbd|trace",
+    re.IGNORECASE,
+)
 
 
 class Profile:
@@ -41,15 +52,16 @@ class Profile:
                 evidence["word" if kind == "numbers" else "new"] += 1
         return evidence
 
-    def misfits(self, row: list[str]) -> int:
-        evidence = self._evidence(row)
-        return evidence["word"] + evidence["new"]
+    def is_all_names(self, row: list[str]) -> bool:
+        return all(row[1:]) and bool(
+            self.is_header(row) and {"word", "new"} & {*self._evidence(row)}
+        )
 
     def is_words(self, row: list[str]) -> bool:
         """Nothing in the row fits its column, and it has words above numbers."""
         evidence = self._evidence(row)
         fits = evidence["number"] + evidence["known"] + sum(cell in ("?", "NA") for cell in row)
-        return evidence["word"] > 0 and not fits
+        return evidence["word"] > 0 and not fits and not any(map(_MEASURED.fullmatch, row))
 
     def is_header(self, row: list[str]) -> bool | None:
         """None if it could be either."""
@@ -83,3 +95,84 @@ class Profile:
             return counting and digits and len(numbers) >= (3 if unseen else 4) and numbers[0] == 0
         rising = len(numbers) >= 3 and all(left < right for left, right in pairwise(numbers))
         return counting or rising
+
+
+def find_header(
+    head: list[Row], width: int, reading: Reading, known: Collection[str], unit: str
+) -> tuple[int, list[str] | None, int]:
+    """The table's first row in `head`, the column names if that row holds them, and the first
+    row of data."""
+    rows, header = [fitted(cells, width) for _, cells in head], reading.header
+    fitting = [row for row in rows if len(row) == width]
+    used = [at for at in range(width) if any(row[at] for row in fitting[len(fitting) // 2 :])]
+    numbered = len({row[0] for row in fitting}) == len(fitting)
+
+    def profile(above: int) -> Profile:
+        return Profile(_rows_below(rows, above, width))
+
+    for at, row in enumerate(rows[:50] if known and header is not False else ()):
+        names = _as_names(row, width, used, numbered)
+        if names and len(set(names).intersection(known)) > len(known) / 2:
+            return _header_block(rows, at, names, profile(at + 1))
+    # A header fills every column, except perhaps an index's. Titles and group names do not.
+    for at, row in enumerate(rows[:50]):
+        names = _as_names(row, width, used, numbered)
+        set_off = at + 1 < len(head) and head[at + 1][0] > head[at][0] + 1
+        doubtful = set_off or len(row) < width or row[0].startswith("#")
+        if doubtful and rows[at + 2 :] and profile(at + 1).is_all_names(rows[at + 1]):
+            continue
+        if header is not False and names and all(names[column] for column in used[1:]):
+            if profile(at).is_header(names) or (header and at == 0):
+                return _header_block(rows, at, names, profile(at + 1))
+            break
+    titles = [_is_title(row, width) for row in rows]
+    at = titles.index(False) if False in titles else 0
+    names = _as_names(rows[at], width, used, numbered)
+    if header is None and reading.label in (names or ()) and not is_number(str(reading.label)):
+        header = True  # The label was asked for by a name in this row.
+    verdict = header if header is not None else names is not None and profile(at).is_header(names)
+    if verdict is None:
+        raise UserError(
+            f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}. "
+            "Set `header` to true or false."
+        )
+    return (at, names, at + 1) if verdict and names else (at, None, at)
+
+
+def _rows_below(rows: list[list[str]], above: int, width: int) -> list[list[str]]:
+    """Without copies of the row `above`, if it could be a header that joined files repeat."""
+    below = [row for row in rows[above + 1 :] if len(row) == width]
+    others = [row for row in below if row != rows[above]]
+    if len(others) == len(below) or not others or any(map(is_number, rows[above])):
+        return below
+    return others if any(map(is_number, others[-1])) or len(others) > 0.9 * len(below) else below
+
+
+def _is_title(cells: list[str], width: int) -> bool:
+    """A comment, or a line of words above the table. A broken row of numbers is neither."""
+    if len(cells) == width:
+        return sum(map(bool, cells)) == 1 and not cells[-1]
+    return cells[0].startswith("#") or sum(map(is_number, cells)) < len(cells) / 2
+
+
+def _as_names(row: list[str], width: int, used: list[int], numbered: bool) -> list[str] | None:
+    if row[0] == "#" and len(row) == width + 1:  # NumPy writes its header as a comment.
+        return row[1:]
+    if len(row) == width:
+        return [row[0].removeprefix("# "), *row[1:]]
+    if len(row) == width - 1 and width - 1 not in used:  # Only the data lines end in a separator.
+        return [*row, ""]
+    if numbered and len(row) == width - 1 > 1 and row[0] != "#" and not any(map(is_number, row)):
+        return ["", *row]  # R gives its row names no name.
+    return None
+
+
+def _header_block(
+    rows: list[list[str]], at: int, names: list[str], below: Profile
+) -> tuple[int, list[str], int]:
+    """A second row of words holds the units, or else the names below a row of group names."""
+    if not below.kinds or len(rows[at + 1]) != len(names) or not below.is_words(rows[at + 1]):
+        return at, names, at + 1
+    if len(set(rows[at + 1]) - {""}) > len(set(names) - {""}):
+        return at + 1, rows[at + 1], at + 2
+    return at, names, at + 2

@@ -1,48 +1,86 @@
-"""Finding the table among the rows of a text file or a sheet: titles, header, data, footnotes."""
+"""Finding the table among titles, comments, repeated headers, totals and footnotes."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import numpy as np
+import pyarrow.compute as pc
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.core.words import counted, quoted
-from workflow_lib.data.formats.header import Profile
-from workflow_lib.data.grid import TEXT, Grid
+from workflow_lib.core.words import quoted
+from workflow_lib.data.formats.header import find_header
+from workflow_lib.data.formats.rows import Block, Row, blocks_of, fitted, ragged, stack
+from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import check_shape
-from workflow_lib.data.notation import is_number
+from workflow_lib.data.notation import is_gap, is_number, plain_numbers, readings, tidy
 from workflow_lib.data.spec import Reading
-
-Row = tuple[int, list[str]]
-"""A line number and its fields."""
 
 HEAD = 120
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|average:?|mean:?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"\W*[^\W\d]{2}|\(\d+ rows")
 
 
-def find_table(kind: str, rows: Iterable[Row], reading: Reading, unit: str = "line") -> Grid:
-    """The table in `rows`. Every row with content that is left out gets a note."""
-    filled = (row for row in rows if any(map(str.strip, row[1])))
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(filled, HEAD)]
-    if not head:
+@dataclass
+class Body:
+    """Takes the rows of one width, and sets the others aside."""
+
+    width: int
+    comments: list[int] = field(default_factory=list)
+    misfits: list[Row] = field(default_factory=list)
+
+    def blocks(self, rows: Iterable[Row]) -> Iterator[Block]:
+        return blocks_of(self._fitting(rows), self.width)
+
+    def _fitting(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for line, cells in rows:
+            if len(cells := fitted(cells, self.width)) == self.width:
+                yield line, cells
+            elif len(cells) < self.width and re.match(r"\s*(#(?![^\W_])|```)", "".join(cells[:1])):
+                self.comments.append(line)
+            elif len(self.misfits) < HEAD and any(map(tidy, cells)):
+                self.misfits.append((line, cells))
+            elif any(map(tidy, cells)):
+                raise ragged(self.misfits[0], self.width, False)
+
+
+def find_table(
+    kind: str,
+    rows: Iterator[Row],
+    reading: Reading,
+    known: Collection[str],
+    unit: str = "line",
+    bulk: Callable[[Body], Iterator[Block]] | None = None,
+) -> Grid:
+    """The table in `rows`. Every row with content that is left out gets a note.
+
+    `bulk` is a faster way to the rows that follow the first ones.
+    """
+    top = list(islice((row for row in rows if any(map(tidy, row[1]))), HEAD))
+    if not top:
         raise UserError("the file is empty.")
-    widths = Counter(len(cells) for _, cells in head if len(cells) > 1)
+    widths = Counter(len(cells) for _, cells in top if len(cells) > 1 or len(known) == 1)
     if not widths:
         raise UserError(
             "it has only one column, but a label and features are needed. If its fields are "
             "separated by an unusual character, set `separator`."
         )
-    width = widths.most_common(1)[0][0]
-    check_shape(1, width)
-    first, names, start = _top(head, width, reading, unit)
-    grid = Grid(kind, [], [], np.empty(0), unit, has_header=names is not None)
+    body = Body(widths.most_common(1)[0][0])
+    check_shape(1, body.width)
+    head = [(line, list(map(tidy, cells))) for line, cells in top]
+    first, names, start = find_header(head, body.width, reading, known, unit)
+    blocks = chain(body.blocks(top[start:]), bulk(body) if bulk else body.blocks(rows))
+    grid = Grid(kind, [], *stack(blocks, body.width), unit, has_header=names is not None)
+    _remove_copies(grid, [""] * body.width)
     skipped = {
         "above the table": [line for line, _ in head[:first]],
         "of units below the header": [line for line, _ in head[first + 1 : start]],
+        "that repeats the header": _remove_copies(grid, names) if names else [],
+        "in comments": body.comments,
+        "below the table": _remove_footer(grid, body),
     }
-    cells, lines = stack(_body(chain(head[start:], filled), width, names, skipped), width, unit)
     for why, numbers in skipped.items():
         if numbers:
             grid.notes.append(f"Skipped text {why} ({unit} {quoted(numbers)}).")
@@ -50,163 +88,67 @@ def find_table(kind: str, rows: Iterable[Row], reading: Reading, unit: str = "li
         grid.notes.append(f"Took the numbers in {unit} {head[first][0]} as names; see `header`.")
     if names is None:
         grid.notes.append("No header: columns are named by their index from 0.")
-    used = [at for at in range(width) if (names and names[at]) or (cells[:, at] != "").any()]
+    named = [bool(name) or f"Unnamed: {at}" in known for at, name in enumerate(names or ())]
+    used = [at for at in range(body.width) if (named and named[at]) or not _is(grid, at, "").all()]
     grid.names = [names[at] if names else str(index) for index, at in enumerate(used)]
-    grid.columns, grid.lines = [cells[:, at] for at in used], lines
+    raw = top[first][1] if names == head[first][1] else names
+    grid.written = [raw[at] or f"Unnamed: {at}" for at in used] if raw else []
+    grid.columns = [grid.columns[at] for at in used]
     return grid
 
 
-def _top(
-    head: list[Row], width: int, reading: Reading, unit: str
-) -> tuple[int, list[str] | None, int]:
-    """The table's first row in `head`, the column names if that row holds them, and the first
-    row of data."""
-    rows, header = [_fitted(cells, width) for _, cells in head], reading.header
-    fitting = [row for row in rows if len(row) == width]
-    used = [at for at in range(width) if any(row[at] for row in fitting[len(fitting) // 2 :])]
-    numbered = len({row[0] for row in fitting}) == len(fitting)
+def _is(grid: Grid, column: int, text: str) -> np.ndarray:
+    return np.asarray(pc.equal(pc.utf8_trim(grid.columns[column], " \t\xa0\ufeff"), text), bool)
 
-    def profile(above: int) -> Profile:
-        return Profile(_rows_below(rows, above, width))
 
-    # A header fills every column, except perhaps an index's. Titles and group names do not.
-    for at, row in enumerate(rows[:50]):
-        names = _as_names(row, width, used, numbered)
-        set_off = at + 1 < len(head) and head[at + 1][0] > head[at][0] + 1
-        doubtful = set_off or len(row) < width or row[0].startswith("#")
-        if doubtful and rows[at + 2 :] and _is_all_names(rows[at + 1], profile(at + 1)):
-            continue
-        if header is not False and names and all(names[column] for column in used[1:]):
-            if profile(at).is_header(names) or (header and at == 0):
-                return _header_block(rows, at, names, profile(at + 1) if rows[at + 1 :] else None)
+def _remove_copies(grid: Grid, row: list[str]) -> list[int]:
+    """Remove the rows that equal this one, and return their lines."""
+    same = np.ones(len(grid.lines), dtype=bool)
+    for column, text in enumerate(row):
+        if same.any():
+            same &= _is(grid, column, text)
+    lines = grid.lines[same].tolist()
+    grid.keep_rows(~same)
+    return lines
+
+
+def _remove_footer(grid: Grid, body: Body) -> list[int]:
+    """Remove totals and footnotes, and return their lines. Other misfits are refused."""
+    tail: list[list[str]] = []
+    for row in range(len(grid.lines) - 1, 0, -1)[:HEAD]:
+        cells = [tidy(column[row].as_py()) for column in grid.columns]
+        lone = body.width > 1 and not any(cells[1:]) and _FOOTNOTE.match(cells[0])
+        if not (_TOTAL.fullmatch(cells[0]) or (lone and not _is(grid, 0, cells[0])[:row].any())):
             break
-    titles = [_is_title(row, width) for row in rows]
-    at = titles.index(False) if False in titles else 0
-    names = _as_names(rows[at], width, used, numbered)
-    if header is None and reading.label in (names or ()) and not is_number(str(reading.label)):
-        header = True  # The label was asked for by a name in this row.
-    verdict = header if header is not None else names is not None and profile(at).is_header(names)
-    if verdict is None:
-        raise UserError(
-            f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}. "
-            "Set `header` to true or false."
-        )
-    return (at, names, at + 1) if verdict and names else (at, None, at)
+        tail.insert(0, cells)
+    while not all(_sums_up(grid, len(grid.lines) - len(tail), cells) for cells in tail):
+        del tail[0]
+    end = len(grid.lines) - len(tail)
+    footer = grid.lines[end:].tolist()
+    grid.lines, grid.columns = grid.lines[:end], [cells[:end] for cells in grid.columns]
+    last = grid.lines[-1] if end else 0
+    # A short line of words straight below a row that starts with a word may be a cut row.
+    numeric = end > 0 and tidy(grid.columns[0][-1].as_py())[:1].isdigit()
+    for line, cells in body.misfits:
+        words = _FOOTNOTE.match(cells[0]) and (numeric or line > last + 1)
+        if line < last or len(cells) > body.width or not (words or _TOTAL.fullmatch(cells[0])):
+            raise ragged((line, cells), body.width, line > last and line == body.misfits[-1][0])
+    return sorted(footer + [line for line, _ in body.misfits])
 
 
-def _rows_below(rows: list[list[str]], above: int, width: int) -> list[list[str]]:
-    """Without copies of the row `above`, if it could be a header that joined files repeat."""
-    below = [row for row in rows[above + 1 :] if len(row) == width]
-    others = [row for row in below if row != rows[above]]
-    if len(others) == len(below) or not others or any(map(is_number, rows[above])):
-        return below
-    return others if any(map(is_number, others[-1])) or len(others) > 0.9 * len(below) else below
+def _sums_up(grid: Grid, end: int, cells: list[str]) -> bool:
+    """Whether each cell after the first is the sum, mean or count of its column above `end`."""
 
+    def fits(column: int, mark: str, value: float) -> bool:
+        above = grid.columns[column][:end]
+        if (numbers := plain_numbers(above, mark)) is None:
+            numbers = np.array([readings(tidy(own)).get(mark, np.nan) for own in above.to_pylist()])
+        total, count = np.nansum(numbers), max(np.isfinite(numbers).sum(), 1)
+        places = len(re.sub(r"\D", "", cells[column].partition(mark)[2]))
+        rounding = 0.5 / 10**places if places or abs(value) >= 10 else 0
+        return bool(np.isclose(value, [total, total / count, end], 0.002, rounding + 1e-9).any())
 
-def _is_all_names(row: list[str], below: Profile) -> bool:
-    return all(row[1:]) and bool(below.is_header(row)) and below.misfits(row) > 0
-
-
-def _fitted(cells: list[str], width: int) -> list[str]:
-    """Without empty fields past the table's edge."""
-    return cells if any(map(str.strip, cells[width:])) else cells[:width]
-
-
-def _is_title(cells: list[str], width: int) -> bool:
-    """A comment, or a line of words above the table. A broken row of numbers is neither."""
-    if len(cells) == width:
-        return sum(map(bool, cells)) == 1 and not cells[-1]
-    return cells[0].startswith("#") or sum(map(is_number, cells)) < len(cells) / 2
-
-
-def _as_names(row: list[str], width: int, used: list[int], numbered: bool) -> list[str] | None:
-    if row[0] == "#" and len(row) == width + 1:  # NumPy writes its header as a comment.
-        return row[1:]
-    if len(row) == width:
-        return [row[0].removeprefix("# "), *row[1:]]
-    if len(row) == width - 1 and width - 1 not in used:  # Only the data lines end in a separator.
-        return [*row, ""]
-    if numbered and len(row) == width - 1 > 1 and row[0] != "#" and not any(map(is_number, row)):
-        return ["", *row]  # R gives its row names no name.
-    return None
-
-
-def _header_block(
-    rows: list[list[str]], at: int, names: list[str], below: Profile | None
-) -> tuple[int, list[str], int]:
-    """A second row of words holds the units, or else the names below a row of group names."""
-    if below is None or len(rows[at + 1]) != len(names) or not below.is_words(rows[at + 1]):
-        return at, names, at + 1
-    if len(set(rows[at + 1]) - {""}) > len(set(names) - {""}):
-        return at + 1, rows[at + 1], at + 2
-    return at, names, at + 2
-
-
-def _body(
-    rows: Iterator[Row],
-    width: int,
-    names: list[str] | None,
-    skipped: dict[str, list[int]],
-) -> Iterator[Row]:
-    """The rows of data. Those that may be a footer are held back until data follows them."""
-    held: list[Row] = []
-    categories: set[str] = set()  # Words such as "average" that proved to start rows of data.
-    previous, numeric_start = 0, False
-    for line, cells in rows:
-        cells = cells if len(cells) == width else _fitted(cells, width)
-        lead = cells[0].strip()
-        if names and lead == names[0] and [cell.strip() for cell in cells] == names:
-            skipped.setdefault("that repeats the header", []).append(line)
-        elif lead.startswith(("#", "```")) and len(cells) < width and not lead[1:2].isalnum():
-            skipped.setdefault("in comments", []).append(line)
-        elif (lead not in categories and _is_total(cells)) or (
-            (held or line > previous + 1 or numeric_start or len(cells) == width)
-            and _is_footnote(cells, width)
-        ):
-            held.append((line, cells))
-        else:
-            if held:
-                categories.update(own[0].strip() for _, own in held)
-                yield from held
-                held.clear()
-            numeric_start = lead[:1].isdigit()
-            yield line, cells
-        previous = line
-    totals = [row for row in held if _is_total(row[1])]
-    if len(totals) > len({cells[0] for _, cells in totals}):  # A category named "total".
-        yield from totals
-        held = [row for row in held if row not in totals]
-    skipped["below the table"] = [line for line, _ in held]
-
-
-def _is_total(cells: list[str]) -> bool:
-    """Starts with a word such as "Total", and has nothing but numbers after it."""
-    if not _TOTAL.fullmatch(cells[0].strip()):
-        return False
-    return all(is_number(cell.strip()) for cell in cells[1:] if cell.strip())
-
-
-def _is_footnote(cells: list[str], width: int) -> bool:
-    if len(cells) >= width and any(cells[1:]):
-        return False
-    return re.match(r"\W*[^\W\d]{2}|\(\d+ rows", cells[0]) is not None
-
-
-def stack(rows: Iterable[Row], width: int, unit: str = "line") -> tuple[np.ndarray, np.ndarray]:
-    """Stripped cells (rows, width) and line numbers. A row of another width is refused."""
-    blocks, lines, rows = [np.empty((0, width), dtype=TEXT)], [], iter(rows)
-    # In blocks, because Python's strings take four times the memory of NumPy's.
-    while block := list(islice(rows, 200_000 // width + 1)):
-        for line, cells in block:
-            if len(cells) != width:
-                last = line == block[-1][0] and next(rows, None) is None
-                cause = "The file seems cut off. " if last and len(cells) < width else ""
-                raise UserError(
-                    f"{unit} {line} has {counted(len(cells), 'field')}, where the table has "
-                    f"{width}. {cause}"
-                    "Correct the line, list it under `skip_lines`, or set `separator`."
-                )
-        lines += [line for line, _ in block]
-        check_shape(len(lines), width)
-        blocks.append(np.strings.strip(np.array([cells for _, cells in block], dtype=TEXT)))
-    return np.concatenate(blocks), np.array(lines, dtype=np.int64)
+    return all(
+        is_gap(cell) or any(fits(column, *own) for own in readings(cell).items())
+        for column, cell in enumerate(cells[1:], 1)
+    )
