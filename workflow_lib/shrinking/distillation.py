@@ -59,6 +59,7 @@ class Targets:
         What the full model says, before its link.
     labels : (rows, classes), or (rows, 1) for regression
         The mean label of each row's parents. It is the model's own answer where they have none.
+        A boosted model's answers on the parents always stand for their labels.
     weights : (rows,)
     label_share : float
         How far the labels are worth trusting beside the model.
@@ -100,13 +101,15 @@ class Parents:
         self.nearest = synthetic.nearest_rows(self.X, importance[self.used], order, rng)
         self.continuous = synthetic.continuous_columns(self.X) & (full.n_categories[self.used] == 0)
         self.labels, self.label_share = None, 0.0
-        if y is None:
+        if forest is None:  # Labels would undo a boosted model's class weights or its quantile.
+            self.labels = self.form.answers(scores(self.form, self.X)).reshape(len(sample), -1)
+        if y is None or forest is None:
             return
         self.labels = y[sample, None].astype(float)
         if full.classes is not None:
             self.labels = (self.labels == np.arange(len(full.classes))).astype(float)
-        if forest is None or full.classes is None or not _reweighted(forest, self.labels):
-            evidence = None if forest is None else out_of_bag(forest, full.trees, X, sample)
+        if full.classes is None or not _reweighted(forest, self.labels):
+            evidence = out_of_bag(forest, full.trees, X, sample)
             self.label_share = _label_share(self.labels, self.nearest, evidence)
 
     def mixed(self, pairs: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -133,7 +136,7 @@ class Distillation:
         importance = _importance(full)
         self._parents = parents = Parents(forest, full, X, y, importance, MOST_PARENTS, rng)
         self._seed, self._threads = draw_seed(rng), threads
-        self._bins = bins_of(full.trees)
+        self._bins = bins_of(full.trees, full.n_categories)
         self._binned = np.searchsorted(parents.used, self._bins.columns)
         self._blocks: list[tuple[np.ndarray, ...]] = []
         cells = (parents.X[chunk] for chunk in chunks(*parents.X.shape))

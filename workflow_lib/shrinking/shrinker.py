@@ -11,6 +11,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.core.words import quoted
 from workflow_lib.pools.adapters import one_output
+from workflow_lib.shrinking.boosting import boosted
 from workflow_lib.shrinking.distillation import Budget, Distillation, Targets
 from workflow_lib.shrinking.regrowing import regrown
 from workflow_lib.shrinking.selection import Selector
@@ -26,7 +27,7 @@ MOST_ROWS = 1_000_000
 
 Fit = Callable[[TreeSum, Targets, Budget, np.random.Generator], TreeSum]
 
-FITS: dict[bool, Fit] = {True: regrown}
+FITS: dict[bool, Fit] = {True: regrown, False: boosted}
 """By whether the model averages its trees."""
 
 
@@ -92,8 +93,6 @@ class _Part:
         threads = effective_n_jobs(n_jobs or getattr(inner, "n_jobs", None) or 1)
         self._selector = self._distillation = None
         if regrow:
-            if self.full.averaged not in FITS:
-                raise UserError(f"a {type(inner).__name__} cannot be shrunk yet.")
             self._distillation = Distillation(forest, self.full, self.rows, truth, rng, threads)
         elif forest is not None:
             self._selector = Selector(model, self.full, self.rows, truth, refit, rng, threads)

@@ -309,7 +309,7 @@ def _tree_json(tree: Tree, number: int, n_columns: int) -> Json:
         return cells[order].tolist()
 
     below = rounded_down(np.where(coded, 0, tree.threshold))
-    conditions = np.nextafter(below, np.float32("inf")).clip(-LARGEST, LARGEST)
+    conditions = np.nextafter(below, np.float32(LARGEST))
     sets = {
         int(place[i]): np.flatnonzero(tree.categories_right[i]).tolist()
         for i in np.flatnonzero(coded)
