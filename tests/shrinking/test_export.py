@@ -9,7 +9,9 @@ import lightgbm
 import numpy as np
 import pytest
 import xgboost
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -17,6 +19,7 @@ from tests.support.boosted import KINDS, made, native, table
 from workflow_lib import export
 from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.model_files import load_model
+from workflow_lib.trees import models
 
 X, Y = table(0, 3, plain=True)
 
@@ -104,3 +107,22 @@ def test_a_refused_export_leaves_the_old_file(tmp_path, model, name, cause):
     with pytest.raises(UserError, match=cause):
         export(model.fit(X, Y), tmp_path / name, X)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: CalibratedClassifierCV(model, cv=2),
+        lambda model: CalibratedClassifierCV(model, cv=2, method="isotonic", ensemble=False),
+        lambda model: FixedThresholdClassifier(model, threshold=0.8),
+    ],
+)
+def test_a_calibrated_or_thresholded_model_is_cut_and_stored_whole(tmp_path, wrap):
+    model = wrap(make_pipeline(StandardScaler(), made("histogram", 2))).fit(X, Y > 0)
+    small = models.first_rounds(model, 2)
+    assert (models.count_rounds(small), models.count_rounds(model)) == (2, 8)
+    assert abs(models.rows_of(small, X).mean()) < 0.1
+    again = load_model(export(small, tmp_path / "m.skops", X))
+    assert type(again) is type(model) and again.predict(X).tolist() == small.predict(X).tolist()
+    with pytest.raises(UserError, match=f"{type(model).__name__} cannot be written as onnx"):
+        export(small, tmp_path / "m.onnx", X)

@@ -13,7 +13,6 @@ from workflow_lib.shrinking.out_of_bag import out_of_bag
 from workflow_lib.shrinking.selection import PRIOR_ROWS, Selector
 from workflow_lib.trees.models import read
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_forests import flatten
 
 
 @pytest.mark.sklearn_compat
@@ -21,7 +20,7 @@ from workflow_lib.trees.sklearn_forests import flatten
 @pytest.mark.parametrize("labels", ["ab", "abc"])
 def test_rows_reach_the_leaves_that_scikit_learn_finds(kind, labels):
     forest = KINDS[kind]().fit(*task(labels=tuple(labels), missing=0.1))
-    X, trees = task(700, missing=0.2, seed=1)[0], flatten(forest)
+    X, trees = task(700, missing=0.2, seed=1)[0], read(forest).trees
     ours = mean_probabilities(trees, route(trees, X.to_numpy(np.float32), threads=2))
     np.testing.assert_allclose(expanded(ours, len(labels)), forest.predict_proba(X), atol=1e-12)
 
@@ -51,7 +50,7 @@ def small_selector(refit):
     X, y = task()
     forest = RandomForestClassifier(6, max_leaf_nodes=5, random_state=0).fit(X, y)
     rows, rng = X.to_numpy(np.float32), np.random.default_rng(0)
-    return flatten(forest), Selector(forest, read(forest), rows, None, refit, rng)
+    return read(forest).trees, Selector(forest, read(forest), rows, None, refit, rng)
 
 
 def test_leaves_converge_to_the_bounded_least_squares_solution():
@@ -104,7 +103,7 @@ def test_mixed_rows_keep_categories_and_gaps():
 def test_out_of_bag_figures_match_the_forest_and_need_its_own_rows():
     X, y = task(labels=(0, 1, 2))
     forest = RandomForestClassifier(40, min_samples_leaf=3, oob_score=True, random_state=0)
-    trees, rows = flatten(forest.fit(X, y)), X.to_numpy(np.float32)
+    trees, rows = read(forest.fit(X, y)).trees, X.to_numpy(np.float32)
     evidence = out_of_bag(forest, trees, rows, np.arange(200))
     np.testing.assert_allclose(evidence.means(), forest.oob_decision_function_)
     alone = [

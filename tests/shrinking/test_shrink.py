@@ -21,10 +21,10 @@ from sklearn.tree import DecisionTreeClassifier
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.models import with_trees
 from workflow_lib.shrinking.quality import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.trees.damage import check_tree
+from workflow_lib.trees.models import with_trees
 from workflow_lib.trees.sklearn_trees import set_leaves
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]

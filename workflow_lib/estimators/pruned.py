@@ -27,10 +27,11 @@ from workflow_lib.estimators.pruning import prepared_method, prune_with
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
-from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
+from workflow_lib.pools.refusals import refuse_unsupported
 from workflow_lib.pruners.base import needed_inputs
 from workflow_lib.pruners.given import Method
 from workflow_lib.scorers import GivenMetric
+from workflow_lib.trees.wrappers import unwrapped
 
 Part = tuple[Any, np.ndarray]
 

@@ -26,7 +26,7 @@ from workflow_lib.estimators.parallel_inputs import (
 )
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows, class_codes
-from workflow_lib.pools.refusals import refuse_unsupported, unwrapped
+from workflow_lib.pools.refusals import refuse_unsupported
 from workflow_lib.sequential.sizing import (
     BANFIELD_BLOCK,
     running_accuracy,
@@ -35,6 +35,7 @@ from workflow_lib.sequential.sizing import (
     size_for_rows,
 )
 from workflow_lib.sequential.vote_log import VoteLog
+from workflow_lib.trees.wrappers import unwrapped
 
 GROWABLE = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier)
 SIZING_RULES = ("doubling", "banfield")

@@ -15,7 +15,6 @@ from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.library import SEVERAL_OUTPUTS
-from workflow_lib.trees.wrappers import unwrapped as unwrapped
 
 ENSEMBLES = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier, VotingClassifier)
 
@@ -47,13 +46,15 @@ def _why_not(model: Any) -> str:
     if isinstance(model, type):
         return f"{model.__name__} is a class. Pass an instance of it."
     if hasattr(model, "__sklearn_tags__") and is_regressor(model):
-        return "is a regressor, and only ensembles of classifiers are supported."
+        return (
+            "is a regressor, and only ensembles of classifiers are supported. Try `shrink`."
+        )
     # By name, so that XGBoost, LightGBM and CatBoost are known without importing them.
     names = " ".join(f"{kind.__module__}.{kind.__name__}" for kind in type(model).__mro__).lower()
     if "boost" in names or "lightgbm" in names:
         return (
             "is a boosting model, which is not supported: each of its members corrects those "
-            "before it, so they cannot vote alone."
+            "before it, so they cannot vote alone. `shrink` takes boosted trees."
         )
     if isinstance(model, MultiOutputClassifier | ClassifierChain):
         return SEVERAL_OUTPUTS

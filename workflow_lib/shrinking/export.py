@@ -12,6 +12,7 @@ import skops.io
 from workflow_lib.artifacts import atomic_path
 from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.model_files import from_own_format
+from workflow_lib.trees.calibrated import is_wrapped
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, classes_of, library_of, rows_of
 from workflow_lib.trees.wrappers import unwrapped
@@ -67,6 +68,9 @@ def format_of(path: Path) -> str:
 def exported(model: Model, kind: str, X: Table) -> bytes:
     """The model in this format. It is refused unless, loaded again, it answers alike on `X`."""
     rows_of(model, X)  # Refuses a wrong model or wrong rows in its own words.
+    if is_wrapped(model) and kind in ("onnx", *OWN_FORMATS.values()):
+        name = type(unwrapped(model)[0]).__name__
+        raise UserError(f"a {name} cannot be written as {kind}. Write .skops or .joblib.")
     if kind == "onnx":
         try:
             from workflow_lib.shrinking.onnx_export import checked_onnx

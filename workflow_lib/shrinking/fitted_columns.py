@@ -11,9 +11,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from workflow_lib.trees.calibrated import innermost
 from workflow_lib.trees.form import Model
 from workflow_lib.trees.models import library_of
-from workflow_lib.trees.wrappers import unwrapped
 
 
 @dataclass
@@ -39,7 +39,7 @@ class FittedColumn:
 
 def fitted_columns(model: Model) -> tuple[list[str], list[FittedColumn]]:
     """The columns' names, if the model knows any, and what it says about each column."""
-    library, steps = library_of(model), unwrapped(model)[1]
+    library, steps = library_of(model), innermost(model)[1]
     if first := next((step for step in steps if hasattr(step, "n_features_in_")), None):
         names, width = list(getattr(first, "feature_names_in_", ())), first.n_features_in_
     else:

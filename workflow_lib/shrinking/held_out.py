@@ -15,9 +15,9 @@ from workflow_lib.shrinking.contenders import Contenders, as_estimator
 from workflow_lib.shrinking.out_of_bag import is_training_set
 from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.quality import answers_from
+from workflow_lib.trees.calibrated import innermost
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import count_rounds, first_rounds, is_boosted, read, rows_of
-from workflow_lib.trees.wrappers import unwrapped
 
 
 @dataclass(frozen=True)
@@ -101,4 +101,4 @@ def _was_fitted_on(model: Model, rows: Table) -> bool:
     if is_boosted(model):
         return False
     trees = read(first_rounds(model, min(3, count_rounds(model)))).trees
-    return is_training_set(unwrapped(model)[0], trees, rows)
+    return is_training_set(innermost(model)[0], trees, rows)

@@ -24,13 +24,24 @@ def tree_models(model: Model, X: Table = None) -> list[tuple[Model, Table]]:
     if not is_wrapped(model):
         return [(model, X)]
     wrapper, steps = unwrapped(model)
-    check_is_fitted(wrapper)
     X = None if X is None else transformed(steps, X)
+    return [found for part in _held(wrapper) for found in tree_models(part, X)]
+
+
+def innermost(model: Model) -> tuple[Model, tuple[Model, ...]]:
+    """The first of the `tree_models`, outside any pipeline, and all the transformers before it."""
+    inner, steps = unwrapped(model)
+    if not isinstance(inner, WRAPPERS):
+        return inner, steps
+    inner, more = innermost(_held(inner)[0])
+    return inner, (*steps, *more)
+
+
+def _held(wrapper: Model) -> list[Model]:
+    check_is_fitted(wrapper)
     if isinstance(wrapper, CalibratedClassifierCV):
-        inner = [calibrated.estimator for calibrated in wrapper.calibrated_classifiers_]
-    else:
-        inner = [getattr(wrapper, "estimator_", wrapper.estimator)]
-    return [found for part in inner for found in tree_models(part, X)]
+        return [calibrated.estimator for calibrated in wrapper.calibrated_classifiers_]
+    return [getattr(wrapper, "estimator_", wrapper.estimator)]
 
 
 def with_tree_models(model: Model, others: Iterator[Model]) -> Model:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.trees.calibrated import tree_models
 from workflow_lib.trees.form import NOT_A_TREE, Model
+from workflow_lib.trees.library import Library
 from workflow_lib.trees.models import library_of
 from workflow_lib.trees.sklearn_forests import Forest, member_columns
 from workflow_lib.trees.sklearn_trees import LEAF
@@ -16,6 +18,8 @@ CHECKED_TYPES = (
     TREE,
     PREDICTOR,
     "sklearn.compose._column_transformer._RemainderColsList",
+    *(f"sklearn.calibration._{name}" for name in ("CalibratedClassifier", "SigmoidCalibration")),
+    "sklearn.calibration._TemperatureScaling",
     *(f"lightgbm.sklearn.LGBM{task}" for task in ("Classifier", "Regressor")),
     *(f"xgboost.sklearn.XGB{task}" for task in ("Classifier", "Regressor")),
     "lightgbm.basic.Booster",
@@ -35,6 +39,11 @@ def check_indices(model: Model, parts: Iterable[Model]) -> None:
             children = np.column_stack([part.nodes["left"], part.nodes["right"]])[splits]
             _check_links(splits, children, len(part.nodes))
             _check_columns(part.nodes["feature_idx"][splits], library.n_columns)
+    for one, _ in tree_models(model):
+        _check_model(library_of(one))
+
+
+def _check_model(library: Library) -> None:
     if isinstance(library, Forest):
         for member, columns in zip(
             library.model.estimators_, member_columns(library.model), strict=True

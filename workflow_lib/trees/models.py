@@ -1,4 +1,7 @@
-"""Any accepted model, behind one face. Each function takes it alone or in a pipeline."""
+"""Any accepted model, behind one face. Each function takes it alone or in a pipeline.
+
+All but `write` also take it calibrated or thresholded. Of several tree models, they read the first.
+"""
 
 from collections.abc import Sequence
 
@@ -6,6 +9,7 @@ import numpy as np
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.trees.calibrated import innermost, is_wrapped, tree_models, with_tree_models
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.library import SEVERAL_OUTPUTS, Library
 from workflow_lib.trees.probes import check_alike, probe_rows, with_gaps
@@ -22,7 +26,7 @@ from workflow_lib.trees.wrappers import rewrapped, unwrapped
 
 def library_of(model: Model) -> Library:
     """The reader and writer of the model's last step. What has none is refused by name."""
-    inner = unwrapped(model)[0]
+    inner = innermost(model)[0]
     if isinstance(inner, FORESTS):
         return Forest(inner)
     if isinstance(inner, GRADIENT_BOOSTING):
@@ -85,19 +89,23 @@ def classes_of(model: Model) -> np.ndarray | None:
 
 def first_rounds(model: Model, count: int) -> Model:
     """A copy of the model with only its first trees or rounds, untouched."""
-    return rewrapped(model, library_of(model).first_rounds(count))
+    cut = (rewrapped(one, library_of(one).first_rounds(count)) for one, _ in tree_models(model))
+    return with_tree_models(model, cut)
 
 
 def with_trees(model: Model, kept: Sequence[int]) -> Model:
     """A copy of a forest with only these trees, untouched."""
-    return rewrapped(model, subforest(unwrapped(model)[0], kept))
+    cut = (rewrapped(one, subforest(unwrapped(one)[0], kept)) for one, _ in tree_models(model))
+    return with_tree_models(model, cut)
 
 
 def rows_of(model: Model, X: Table) -> Table:
     """`X` as the model's trees see it: checked, and an array or CSR matrix of the form's dtype."""
-    return library_of(model).rows(transformed(unwrapped(model)[1], X))
+    return library_of(model).rows(transformed(innermost(model)[1], X))
 
 
 def answers(model: Model, X: Table) -> np.ndarray:
     """The library's own probabilities, (rows, classes), or for regression predictions, (rows,)."""
+    if is_wrapped(model):
+        return model.predict_proba(X)
     return library_of(model).answers(transformed(unwrapped(model)[1], X))

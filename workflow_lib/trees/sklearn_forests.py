@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import counted, quoted
-from workflow_lib.trees.form import Model, Tree, TreeSum
+from workflow_lib.trees.form import Model, TreeSum
 from workflow_lib.trees.library import Library, check_fitted, refuse_several_outputs
 from workflow_lib.trees.sklearn_trees import read_tree, with_tree
 
@@ -165,8 +165,3 @@ def _view(forest: Model, kept: Sequence[int]) -> Model:
     elif hasattr(forest, "_seeds"):  # A warm start keeps only the seeds of its last trees.
         view._seeds = forest._seeds[:0]
     return view
-
-
-def flatten(forest: Model) -> list[Tree]:
-    """Every tree of a fitted forest or bagger."""
-    return Forest(forest).read().trees

@@ -11,11 +11,11 @@ from workflow_lib.artifacts import save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.seeds import draw_seed, named_rng
 from workflow_lib.data.splits import Part
-from workflow_lib.shrinking.models import with_trees
 from workflow_lib.shrinking.quality import pickled_bytes, row_losses
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.studies.common.inputs import job_splits
 from workflow_lib.studies.shrink.settings import StepSettings
+from workflow_lib.trees.models import with_trees
 
 FORESTS = {
     "random_forest": RandomForestClassifier,
