@@ -7,7 +7,6 @@ from workflow_lib.core.problem import answers_of
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.selection import Selection
 from workflow_lib.core.votes import Probabilities, Votes
-from workflow_lib.core.voting import prefix_errors
 from workflow_lib.metrics import METRICS
 from workflow_lib.studies.pruning.evaluate import ordering_curve
 
@@ -23,7 +22,6 @@ def test_the_majority_gives_ties_to_the_first_class(classes):
     expected = [min(naive.leaders(answers, members, row)) for row in range(votes.n_rows)]
     assert answers_of(votes, Selection(members)).predicted.tolist() == expected
     prefixes = [error_rate(votes, Selection(members[:size])) for size in range(1, 5)]
-    assert prefix_errors(votes, Selection(members)).tolist() == prefixes
     ordered = Selection(members[:1], diagnostics={"order": members})
     assert ordering_curve(ordered, votes, METRICS["error"], 1).tolist() == prefixes
 
