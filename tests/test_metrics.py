@@ -152,3 +152,11 @@ def test_what_is_no_metric_is_refused(metric, message):
     y = np.array([0, 1])
     with pytest.raises(UserError, match=message):
         as_metric(metric, y).score(Answers(y, y, np.eye(2)))
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
+@pytest.mark.parametrize("shares", [(0.9, 0.1), (0.5, 0.3, 0.2)])
+def test_the_quick_form_agrees_on_tied_scores(name, shares):
+    answers, _ = two_models(np.random.default_rng(0), 200, shares)
+    tied = Answers(answers.y, answers.predicted, answers.probabilities.round(1))
+    assert METRICS[name].quick(tied) == pytest.approx(METRICS[name].score(tied))

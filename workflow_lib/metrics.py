@@ -19,6 +19,8 @@ from workflow_lib.core.intervals import (
     influence_interval,
     mean_interval,
     precision_influences,
+    quick_auc,
+    quick_average_precision,
 )
 from workflow_lib.core.metric import ERROR, Answers, Metric, error_gaps, positive_class
 
@@ -66,16 +68,16 @@ def _briers(answers: Answers) -> np.ndarray:
 
 
 def _ranking(
-    name: str, label: str, influences: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    name: str, label: str, quick: Callable[..., float], influences: Callable[..., np.ndarray]
 ) -> Metric:
     def over_classes(measure: Callable[..., Any], answers: Answers) -> Any:
         shares = np.asarray(answers.probabilities)
         return np.mean([measure(answers.y == c, shares[:, c]) for c in answers.judged_classes], 0)
 
-    def function(answers: Answers) -> float:
-        if len(np.unique(answers.y)) < 2:
-            return np.nan
-        return over_classes(partial(_sklearn, f"{name}_score"), answers)
+    def score(measure: Callable[..., float], answers: Answers) -> float:
+        return over_classes(measure, answers) if np.ptp(answers.y) else np.nan
+
+    function = partial(score, partial(_sklearn, f"{name}_score"))
 
     def paired(answers: Answers, other: Answers) -> Interval:
         gaps = over_classes(influences, answers) - over_classes(influences, other)
@@ -84,7 +86,16 @@ def _ranking(
         fewest = sizes.min() if len(sizes) == 2 else len(sizes) / np.sum(1 / sizes)
         return influence_interval(function(answers) - function(other), gaps, int(fewest))
 
-    return Metric(name, label, function, True, needs_probabilities=True, ranks=True, paired=paired)
+    return Metric(
+        name,
+        label,
+        function,
+        True,
+        needs_probabilities=True,
+        ranks=True,
+        paired=paired,
+        quick=partial(score, quick),
+    )
 
 
 def _f1(answers: Answers) -> float:
@@ -111,8 +122,10 @@ METRICS = {
         Metric("balanced_error", "balanced error", _balanced_error, paired=_paired_balanced_error),
         _mean_of("log_loss", "log loss", _log_losses),
         _mean_of("brier", "Brier score", _briers),
-        _ranking("roc_auc", "ROC AUC", auc_influences),
-        _ranking("average_precision", "average precision", precision_influences),
+        _ranking("roc_auc", "ROC AUC", quick_auc, auc_influences),
+        _ranking(
+            "average_precision", "average precision", quick_average_precision, precision_influences
+        ),
         Metric("f1", "F1", _f1, higher_is_better=True),
         Metric("mcc", "MCC", _mcc, higher_is_better=True),
         Metric("rmse", "RMSE", _of_numbers("root_mean_squared_error"), for_regression=True),

@@ -52,6 +52,6 @@ def test_compare_your_method(tmp_path, monkeypatch):
     assert scores["test_error"].max() < 0.45
 
     starter = pd.read_csv("reports/mine/scores.csv")
-    assert set(starter["method"]) == {"all", "reduce_error", "dep", "mine", "my_criterion"}
+    assert set(starter["method"]) == {"all", "reduce_error", "dep", "md", "mine", "my_criterion"}
     assert set(starter.query("method == 'mine'")["size"]) == {15}
     assert "my_criterion" in Path("reports/mine/index.html").read_text(encoding="utf-8")

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -50,3 +51,10 @@ def test_no_label_of_the_scatter_covers_another(count):
     figure = error_against_size(methods)
     assert len(figure.axes[0].texts) == count
     assert_apart_and_inside(figure)
+
+
+def test_long_names_that_differ_in_the_middle_get_distinct_labels():
+    long = [f"my_long_method_name_with_{kind}_and_a_long_common_ending" for kind in "abc"]
+    ranking = rank_methods(pd.DataFrame([[1, 2, 3]] * 5, columns=long), 0.1)
+    (axes,) = critical_difference_diagram(ranking).axes
+    assert len({re.sub(r"\d\.\d\d", "", text.get_text()).strip() for text in axes.texts[:3]}) == 3

@@ -10,7 +10,7 @@ from workflow_lib.pools.members import Rows
 from workflow_lib.pools.spec import KINDS, PoolSpec
 from workflow_lib.pools.training import train_pool
 
-TREE_KINDS = [kind for kind in KINDS if kind != "classifiers"]
+TREE_KINDS = [kind for kind in KINDS if kind not in ("classifiers", "adaboost")]
 X, Y = generate("waveform", 150, np.random.default_rng(0))
 X_TEST, Y_TEST = generate("waveform", 400, np.random.default_rng(1))
 

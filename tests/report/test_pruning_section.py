@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.scores import RETRAINED, made_up_scores, section_of, settings_for, table_of
+from workflow_lib.report.section import Section
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -113,3 +114,36 @@ def test_every_row_goes_to_one_file(shown, listed, apart):
     others = {name: own for name, own in section["files"].items() if name.endswith("scores.csv")}
     assert list(others) == [apart] * (apart is not None)
     assert len(section["scores"]) + sum(own.count(b"\n") - 1 for own in others.values()) == 4
+
+
+def test_a_higher_is_better_metric_turns_ranks_marks_sentences_and_figures(monkeypatch):
+    figures = {}
+    monkeypatch.setattr(Section, "figure", lambda _, name, own, *__: figures.update({name: own}))
+    scores = made_up_scores({"low": 0.6, "high": 0.8, "middle": 0.7}, datasets=12).assign(size=5)
+    scores = scores.assign(test_roc_auc=scores["test_error"], validation_roc_auc=0.9)
+    scores["size"] += scores["method"] == "low"
+    settings = settings_for(scores, reference="middle", metric="roc_auc")
+    section = section_of(scores, settings, metrics=["roc_auc", "error"])
+    assert section["answers"][0].startswith("high is the best of 3 methods")
+    assert "mean test ROC AUC of 0.85" in section["answers"][0]
+    assert "higher ROC AUC on 12 of 12 data sets: significantly better" in section["answers"][1]
+    assert table_of(section, "methods").index.tolist() == ["high", "middle", "low"]
+    row = table_of(section, "errors").loc["set-0"]
+    assert row["high"].endswith("◦") and row["low"].endswith("•")
+    assert rb"\textbf{" + row["high"][:5].encode() in section["files"]["tables/errors.tex"]
+    assert "high  1.00" in [
+        text.get_text().strip() for text in figures["critical-difference"].axes[0].texts
+    ]
+    (axes,) = figures["error-against-size"].axes
+    assert "ROC AUC" in axes.get_xlabel() + axes.get_ylabel()
+
+
+def test_undefined_metrics_and_constant_answers_are_named():
+    scores = made_up_scores({"A": 0.1, "B": 0.2}, datasets=2)
+    gap = (scores["dataset"] == "set-1") & (scores["split"] == 3)
+    scores = scores.assign(test_roc_auc=np.where(gap, np.nan, 0.75), validation_roc_auc=0.9)
+    scores["is_constant"] = (scores["method"] == "B") & (scores["dataset"] == "set-0")
+    section = section_of(scores, settings_for(scores, metric="roc_auc"), metrics=["roc_auc"])
+    assert "ROC AUC is undefined on 1 split of set-1" in section["warnings"][0]
+    assert "B predicts only the commonest class on 5 splits of set-0" in section["warnings"][1]
+    assert set(table_of(section, "methods")["test ROC AUC"]) == {"0.7500"}

@@ -33,6 +33,14 @@ def append_line(lab, source):
         stream.write("EDITED = True\n")
 
 
+def comment_everywhere(lab):
+    for path in [*(lab.checkout / "workflow_lib").rglob("*.py"), lab.folder / "methods.py"]:
+        text = path.read_text(encoding="utf-8").replace(
+            '"""', '"""Edited. ', path.name != "methods.py"
+        )
+        path.write_text(f"# A comment.\n\n{text}\n\n", encoding="utf-8")
+
+
 def reverse_keys(value):
     if isinstance(value, dict):
         return {key: reverse_keys(value[key]) for key in reversed(value)}
@@ -79,6 +87,20 @@ CHANGES = {
     "data changed": (lambda lab: lab.write_data(seed=1), {"read": 1, **from_pools(1)}),
     "10 splits raised to 30": (lambda lab: lab.config.update(splits=30), from_pools(4)),
     "pool changed": (lambda lab: lab.config["pool"].update(size=5), from_pools(2)),
+    "comments edited": (comment_everywhere, {}),
+    "reader edited": (lambda lab: append_line(lab, "data/loading.py"), {}),
+    "metrics": (lambda lab: lab.config.update(metrics=["brier"]), {"evaluate": 6, **SUMMARY}),
+    "resampling": (
+        lambda lab: lab.config.update(resampling={"kind": "cross_validation", "folds": 2}),
+        from_pools(2),
+    ),
+    "label_noise": (lambda lab: lab.config.update(label_noise=0.1), from_pools(2)),
+    # The methods that take a size have their own, so only the page's copy of the config changes.
+    "size": (lambda lab: lab.config.update(size=4), {"report": 1}),
+    "voting": (
+        lambda lab: lab.config.update(voting="average"),
+        {"prune": 6, "evaluate": 6, "retrain": 2, **SUMMARY},
+    ),
     "seed changed": (lambda lab: lab.config.update(seed=1), from_pools(2)),
 }
 
@@ -122,3 +144,21 @@ def test_cores_blocks_order_and_command_change_no_byte(new_lab, finished):
     assert done.stdout.splitlines()[-1] == "Report: reports/tiny study/index.html"
     scores = [(one.reports / "scores.csv").read_bytes() for one in (new_lab, finished)]
     assert scores[0] == scores[1]
+
+
+def test_a_value_added_to_a_sweep_runs_only_its_jobs(lab):
+    window = lab.config["methods"]["window"] = {"use": "methods.py:Window", "sweep": {"start": [0]}}
+    lab.run()
+    window["sweep"]["start"].append(2)
+    assert lab.run().jobs == {**ONE_METHOD, "sweep_section": 1}
+    for sweep in ({"pool_size": [5]}, {"pool_size": [5], "label_noise": [0.1]}):
+        lab.config["sweep"] = sweep
+        one_pool = {**from_pools(2), "prune": 8, "evaluate": 8, "sweep_section": 1}
+        assert lab.run().jobs == one_pool
+
+
+def test_the_targets_stop_after_their_steps(new_lab):
+    assert set(new_lab.run("pools").jobs) == {"read", "train", "votes"}
+    assert set(new_lab.run("selections").jobs) == {"prune"}
+    assert set(new_lab.run("tables").jobs) == {"evaluate", "retrain", "scores", "statistics"}
+    assert not new_lab.reports.exists()

@@ -3,7 +3,15 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from workflow_lib.stats.paired import corrected_t, holm, rank_sums, signed_rank
+from workflow_lib.data.resampling import Design
+from workflow_lib.stats.paired import (
+    corrected_t,
+    five_by_two,
+    holm,
+    rank_sums,
+    signed_rank,
+    split_test,
+)
 
 
 def rank_sum(first, second):
@@ -64,3 +72,26 @@ def test_two_equal_differences_are_no_certainty():
 def test_holm_agrees_with_statsmodels(seed):
     p = (np.random.default_rng(seed).random(15) ** 3).round(2)
     assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+
+
+def test_the_5x2_test_is_alpaydins():
+    first, second = np.random.default_rng(0).random((2, 10))
+    gaps = [(first[at] - second[at], first[at + 1] - second[at + 1]) for at in range(0, 10, 2)]
+    variances = [(a - (a + b) / 2) ** 2 + (b - (a + b) / 2) ** 2 for a, b in gaps]
+    f = sum(a * a + b * b for a, b in gaps) / (2 * sum(variances))
+    assert five_by_two(first, second)[0] == pytest.approx(1 - stats.f.cdf(f, 10, 5))
+
+
+@pytest.mark.parametrize(("folds", "repeats", "name"), [(2, 5, "5x2"), (5, 2, "corrected t")])
+def test_equal_learners_are_told_apart_no_more_often_than_the_level(folds, repeats, name):
+    """Two nearest-mean classifiers, each on its own one of two equally good columns."""
+    rng, y, rejected = np.random.default_rng(0), np.arange(200) % 2, []
+    chosen, test = split_test(Design(1 / (folds - 1), folds, repeats), folds * repeats)
+    for _ in range(400):
+        X, errors = rng.normal(size=(200, 2)) + y[:, None], []
+        for fold_of in (rng.permutation(200) % folds for _ in range(repeats)):
+            for held in (fold_of == fold for fold in range(folds)):
+                middle = (X[~held & (y == 0)].mean(0) + X[~held & (y == 1)].mean(0)) / 2
+                errors.append(((X[held] > middle) != y[held, None]).mean(axis=0))
+        rejected.append(test(*np.transpose(errors))[0] < 0.1)
+    assert chosen == name and 0.01 < np.mean(rejected) < 0.13

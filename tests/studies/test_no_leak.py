@@ -4,7 +4,7 @@ import pytest
 from tests.support.workflow import run_study
 from workflow_lib.artifacts import Artifact, write_artifact
 
-METHODS = {"dep": {"params": {"evaluations": 1000}}, "auto": {}, "cp": {}}
+METHODS = {"dep": {"params": {"evaluations": 1000}}, "auto": {}, "cp": {"sweep": {"size": [1, 5]}}}
 CONFIG = {
     "name": "leak",
     "splits": 2,
@@ -23,10 +23,10 @@ def selections(folder):
     return found
 
 
-def test_flipping_the_test_labels_changes_the_test_error_and_no_selection(tmp_path):
+def test_flipping_the_test_labels_changes_the_test_error_and_no_selection_or_variant(tmp_path):
     run_study(tmp_path, CONFIG, "--cores", "1")
     chosen, before = selections(tmp_path), pd.read_csv(tmp_path / "reports/leak/scores.csv")
-    assert sorted(map(len, chosen.values())) == [1, 1, 1, 2, 2, 2]
+    assert sorted(map(len, chosen.values())) == [1, 1, 1, 1, 2, 2, 2, 2]
 
     for path in tmp_path.glob("results/leak/sonar/votes/*/*.test.npz"):
         with Artifact(path) as old, write_artifact(path) as new:
@@ -39,6 +39,7 @@ def test_flipping_the_test_labels_changes_the_test_error_and_no_selection(tmp_pa
     after = pd.read_csv(tmp_path / "reports/leak/scores.csv")
     assert selections(tmp_path) == chosen
     assert after.validation_error.tolist() == before.validation_error.tolist()
+    assert after.chosen.equals(before.chosen) and before.chosen.eq(True).sum() == 2
     assert after.test_error.tolist() == pytest.approx((1 - before.test_error).tolist())
 
 

@@ -29,7 +29,13 @@ def run_study(folder, config, *options, check=True, command=ENSPRUNE_RUN, **pope
 
 def copy_checkout(target):
     """Copy the workflow and the package, and return the environment that runs the copy."""
-    for folder in ("workflow_lib", "snakemake_logger_plugin_ensprune", "rules", "profiles"):
+    for folder in (
+        "ensprune",
+        "workflow_lib",
+        "snakemake_logger_plugin_ensprune",
+        "rules",
+        "profiles",
+    ):
         shutil.copytree(CHECKOUT / folder, target / folder)
     for file in ("Snakefile", "config.yaml"):
         shutil.copy2(CHECKOUT / file, target / file)

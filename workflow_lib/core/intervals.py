@@ -67,6 +67,16 @@ def precision_influences(is_positive: np.ndarray, scores: np.ndarray) -> np.ndar
     return (is_positive * (precision - mean + raised)[level] - lowered[level]) / positives.sum()
 
 
+def quick_auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
+    _, positives, negatives = _levels(is_positive, scores)
+    return (positives.cumsum() - positives / 2) @ negatives / (positives.sum() * negatives.sum())
+
+
+def quick_average_precision(is_positive: np.ndarray, scores: np.ndarray) -> float:
+    _, positives, negatives = _levels(is_positive, scores)
+    return (positives.cumsum() / (positives + negatives).cumsum()) @ positives / positives.sum()
+
+
 def _levels(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each row's place among the distinct scores, highest first, and both kinds of rows at each."""
     level = np.unique(-scores, return_inverse=True)[1]

@@ -53,6 +53,8 @@ class Metric:
         Whether it judges the order in which the probabilities put the rows.
     paired : function or None
         Computes `interval`. None takes the jackknife, which serves any metric.
+    quick : function or None
+        The same as `function` without scikit-learn's checks, which take most of a curve's time.
     """
 
     name: str
@@ -63,6 +65,7 @@ class Metric:
     for_regression: bool = False
     ranks: bool = False
     paired: Callable[[Answers, Answers], Interval] | None = None
+    quick: Callable[[Answers], float] | None = None
 
     def score(self, answers: Answers) -> float:
         if self.needs_probabilities and answers.probabilities is None:

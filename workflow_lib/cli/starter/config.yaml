@@ -4,6 +4,8 @@
 name: mine      # The report is reports/mine/index.html; work files go to results/mine/.
 seed: 0
 splits: 10      # Random splits of each data set into training, validation and test rows.
+# resampling: {kind: cross_validation, folds: 5, repeats: 2}  # Or folds, in their place.
+metrics: [error]  # The first one ranks. With a rare class, try [roc_auc, error].
 
 datasets:
   # These come with ensprune.

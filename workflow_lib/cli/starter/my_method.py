@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from workflow_lib import Problem, Pruner, Selection, check_pruner
+from ensprune import Problem, Pruner, Selection, check_pruner
 
 
 class MyPruner(Pruner):
     """Keep the members that are right where most of the pool is wrong."""
 
-    # What to put in `problem` besides validation votes: "train", "probabilities", "trees", "mixed".
+    # More for `problem`, if wanted: "train", "probabilities", "trees", "mixed", "metric".
     needs = ()
 
     def __init__(self, size: int = 15) -> None:  # Filled from `params` in the config.

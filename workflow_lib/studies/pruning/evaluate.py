@@ -88,7 +88,7 @@ def ordering_curve(
     order = replace(selection, indices=np.asarray(selection.diagnostics["order"]), weights=None)
     return np.array(
         [
-            metric.score(Answers(test.y, leaders(shares), shares, positive))
+            (metric.quick or metric.score)(Answers(test.y, leaders(shares), shares, positive))
             for shares in prefix_shares(test, order)
         ]
     )

@@ -74,7 +74,7 @@ def _add_method(
         others = swept.drop(columns=parameter)
         lines = [", ".join(f"{k}={v}" for k, v in others.loc[name].items()) for name in names]
         points = pd.DataFrame({"x": swept[parameter], "line": lines, "y": means[test]})
-        grid = points.pivot(index="x", columns="line").loc[swept[parameter].unique(), "y"]
+        grid = points.pivot(index="x", columns="line", values="y").loc[swept[parameter].unique()]
         section.figure(
             f"method-{family}-{parameter}",
             sensitivity(grid, parameter, metric),
