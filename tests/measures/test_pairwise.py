@@ -9,11 +9,11 @@ from tests.support import naive
 from tests.support.problems import as_lists, fitted_trees, noisy_rows, problem_of, random_votes
 from workflow_lib.core.votes import Votes
 from workflow_lib.measures import diversity
-from workflow_lib.measures.information import entropies, joint_entropies
+from workflow_lib.measures.information import JointEntropies
 from workflow_lib.measures.tree_matching import tree_matching_distances
 
 
-@pytest.mark.parametrize(("classes", "rows"), [(2, 30), (26, 2100)])
+@pytest.mark.parametrize(("classes", "rows"), [(2, 30), (5, 150), (26, 2100)])
 def test_pairwise_measures_equal_their_definitions(classes, rows):
     votes = random_votes(0, 4, rows, classes)
     answers, y = as_lists(votes)
@@ -28,9 +28,9 @@ def test_pairwise_measures_equal_their_definitions(classes, rows):
     assert diversity.disagreement(votes) == share(lambda a, b, _: a != b)
     assert diversity.complementarity(votes) == share(lambda a, b, label: a != label == b)
     assert diversity.shared_errors(votes) / rows == share(lambda a, b, label: a != label != b)
-    joint = [joint_entropies(votes.predictions, other, classes) for other in votes.predictions]
-    assert np.array(joint) == for_pairs(naive.entropy)
-    assert entropies(votes.predictions, classes) == pytest.approx(list(map(naive.entropy, answers)))
+    joint, everyone = JointEntropies(votes.predictions, classes), np.arange(votes.n_members)
+    assert np.array([joint(everyone, other) for other in everyone]) == for_pairs(naive.entropy)
+    assert joint(everyone, everyone) == pytest.approx(list(map(naive.entropy, answers)))
 
 
 def test_kappa_of_constant_members():

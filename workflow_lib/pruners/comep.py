@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from workflow_lib.core.problem import Problem
-from workflow_lib.measures.information import entropies, joint_entropies
+from workflow_lib.measures.information import JointEntropies
 from workflow_lib.pruners.ordering import Ordering
 from workflow_lib.search.greedy import GreedyState
 
@@ -34,21 +34,24 @@ class COMEP(Ordering):
 
     def order(self, problem: Problem, rng: np.random.Generator) -> GreedyState:
         votes = problem.validation
-        answers, n_classes, weight = votes.predictions, votes.n_classes, self.diversity_weight
-        own, of_labels = entropies(answers, n_classes), entropies(votes.y[None], n_classes)[0]
-        shared = own + of_labels - joint_entropies(answers, votes.y, n_classes)
-        relevance = _ratio(shared, np.sqrt(own * of_labels))
+        answers, weight = votes.predictions, self.diversity_weight
+        # The labels stand last, as one more member.
+        joint_entropies = JointEntropies(np.vstack((answers, votes.y)), votes.n_classes)
+        everyone = np.arange(votes.n_members + 1)
+        own = joint_entropies(everyone, everyone)
+        shared = own + own[-1] - joint_entropies(everyone, votes.n_members)
+        relevance = _ratio(shared, np.sqrt(own * own[-1]))
         totals = np.zeros(votes.n_members)
 
         def most_objecting(state: GreedyState) -> np.ndarray:
-            last = state.chosen[-1]
-            joint = joint_entropies(answers, answers[last], n_classes)
-            variation = 1 - _ratio(own + own[last] - joint, joint)
-            objection = weight * variation + (1 - weight) * (relevance + relevance[last]) / 2
+            last, rest = state.chosen[-1], np.flatnonzero(state.remaining)
+            joint = joint_entropies(rest, last)
+            variation = 1 - _ratio(own[rest] + own[last] - joint, joint)
+            objection = weight * variation + (1 - weight) * (relevance[rest] + relevance[last]) / 2
             # Identical votes have no joint entropy beyond their own, so only those are compared.
-            for member in np.flatnonzero(2 * joint - own - own[last] < 1e-9):
-                objection[member] *= not np.array_equal(answers[member], answers[last])
-            totals[:] += objection
+            for place in np.flatnonzero(2 * joint - own[rest] - own[last] < 1e-9):
+                objection[place] *= not np.array_equal(answers[rest[place]], answers[last])
+            totals[rest] += objection
             return np.round(totals, 9)
 
         first = None if self.start == "best" else [int(rng.integers(votes.n_members))]
