@@ -8,13 +8,18 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import binding
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from workflow_lib.core.cache import writable_cache
 from workflow_lib.core.sources import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No kernel is called from C, and a wrapper for that takes time to compile.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+CACHE_LINE = 64
 
 
 @cache
@@ -30,15 +35,45 @@ def _cache_folder(source: Path) -> str:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, release the GIL, and cache the code outside the install."""
+    """Compile on first call, release the GIL, and cache the code outside the install.
+
+    Each kind of `np.zeros`, `np.full` and the like in a kernel adds to a user's first run, so the
+    kernels of the default study get their arrays from the caller.
+    """
     # The setting is read while decorating; restoring it leaves the user's own kernels alone.
     settings: Any = numba.config
     previous = settings.CACHE_DIR
     settings.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
     finally:
         settings.CACHE_DIR = previous
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It compiles faster, as Python needs no way into it."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector load straddles two lines."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, dtype=np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def _scratch(_context: Any, length: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            memory = builder.alloca(context.get_data_type(numba.int32), length.literal_value)
+        memory.align = CACHE_LINE
+        return memory
+
+    return numba.types.CPointer(numba.int32)(length), generate
+
+
+scratch = cast(Callable[[int], Any], intrinsic(prefer_literal=True)(_scratch))
+"""A constant number of unset int32 on a kernel's stack, which can stay in registers."""
 
 
 def _popcount(_context: Any, _word: Any) -> Any:

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import helper, kernel
 from workflow_lib.core.votes import ROW_COST, Votes
 
 BATCH = 512
 CODES_PER_CACHE_LINE = 32
+TOP, SECOND, LEADERS = range(3)
 
 
 class GreedyState:
@@ -37,8 +38,12 @@ class GreedyState:
         self.remaining = np.ones(votes.n_members, dtype=bool)
         self.counts = np.zeros((votes.n_rows, votes.n_classes), dtype=np.int32)
         self.row_costs = np.full(votes.n_rows, ROW_COST - ROW_COST // votes.n_classes)
-        self._top = np.zeros(votes.n_rows, dtype=np.int32)
-        self._leaders = np.full(votes.n_rows, votes.n_classes, dtype=np.int32)
+        self._cost = int(self.row_costs.sum())
+        # Per row: the two highest counts, and how many classes have the highest.
+        self._race = np.zeros((3, votes.n_rows), dtype=np.int32)
+        self._race[LEADERS] = votes.n_classes
+        self._close = self._every_row = np.arange(votes.n_rows, dtype=np.uint32)
+        self._weights = np.zeros(votes.n_rows, dtype=np.int64)
         for member in start:
             self.add(member)
 
@@ -48,34 +53,42 @@ class GreedyState:
 
     def add(self, member: int) -> None:
         answers, y = self.votes.predictions[member], self.votes.y
-        self.costs.append(_add(answers, y, self.counts, self._top, self._leaders, self.row_costs))
+        close = np.empty(len(y), dtype=np.uint32)
+        change, n_close = _add(answers, y, self.counts, self._race, self.row_costs, close)
+        self._cost, self._close = self._cost + change, close[:n_close]
+        self.costs.append(self._cost)
         self.chosen.append(int(member))
         self.remaining[member] = False
 
     def costs_if_added(self) -> np.ndarray:
         """(members,) int: the total cost if that member were added next."""
-        _costs_after_vote(self.counts, self._top, self._leaders, self.votes.y, self._cost.table)
-        return self._cost.update()
+        rows, table = self._stale(self._changes), self._changes.table
+        _changes_of_cost(rows, self.counts, self._race, self.votes.y, self.row_costs, table)
+        return self._cost + self._changes.update(rows)[0]
 
     def lead_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows on which each member, and each class, sides with the majority, times `ROW_COST`.
 
         A tied row is shared between its leading classes. Shapes (members,) and (classes,).
         """
-        by_class = _lead_shares(self.counts, self._top, self._leaders, self._lead.table)
-        return self._lead.update(), by_class
+        rows = self._stale(self._lead)
+        _lead_shares(rows, self.counts, self._race, self._lead.table)
+        return self._lead.update(rows)
 
     def weight_if_right(self, weights: np.ndarray) -> np.ndarray:
         """(members,) int: the sum of integer row `weights` over the rows each member gets right."""
-        self._right.table.reshape(-1)[self._true_cells] = weights
-        return self._right.update()
+        rows = self._every_row[weights != self._weights]
+        self._weights[:] = weights
+        self._right.table[rows, self.votes.y[rows]] = weights[rows]
+        return self._right.update(rows)[0]
+
+    def _stale(self, totals: "_MemberTotals") -> np.ndarray:
+        """The rows whose entries can have changed: after one vote, only those with a close race."""
+        behind, totals.size = len(self.chosen) - totals.size, len(self.chosen)
+        return self._close if behind <= 1 else self._every_row
 
     @cached_property
-    def _true_cells(self) -> np.ndarray:
-        return np.arange(self.votes.n_rows) * self.votes.n_classes + self.votes.y
-
-    @cached_property
-    def _cost(self) -> "_MemberTotals":
+    def _changes(self) -> "_MemberTotals":
         return _MemberTotals(self.votes)
 
     @cached_property
@@ -88,20 +101,22 @@ class GreedyState:
 
 
 class _MemberTotals:
-    """For each member, the sum over rows of table[row, the member's answer].
+    """For each member, the sum over rows of table[row, the member's answer]; and for each class.
 
-    One more vote changes few rows of such a table, so only those are summed again.
+    One more vote changes few rows of such a table, so only those are summed again. `size` is that
+    of the ensemble for which the table was last filled.
     """
 
     def __init__(self, votes: Votes) -> None:
-        self.table = np.zeros((votes.n_rows, votes.n_classes), dtype=np.int64)
-        self._summed = np.zeros_like(self.table)
-        self._totals = np.zeros(votes.n_members, dtype=np.int64)
+        self.size = -1
+        self.table, self._summed = np.zeros((2, votes.n_rows, votes.n_classes), dtype=np.int64)
+        self._by_member = np.zeros(votes.n_members, dtype=np.int64)
+        self._by_class = np.zeros(votes.n_classes, dtype=np.int64)
         self._by_row = votes.by_row
 
-    def update(self) -> np.ndarray:
-        _update_totals(self._by_row, self.table, self._summed, self._totals)
-        return self._totals.copy()
+    def update(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        _update(rows, self._by_row, self.table, self._summed, self._by_member, self._by_class)
+        return self._by_member.copy(), self._by_class.copy()
 
 
 Criterion = Callable[[GreedyState], np.ndarray]
@@ -127,22 +142,33 @@ def _add(
     answers: np.ndarray,
     y: np.ndarray,
     counts: np.ndarray,
-    top: np.ndarray,
-    leaders: np.ndarray,
+    race: np.ndarray,
     row_costs: np.ndarray,
-) -> int:
-    total = 0
+    close: np.ndarray,
+) -> tuple[int, int]:
+    """Count a vote per row. Returns the change of cost, and how many rows it listed in `close`.
+
+    Those are the rows whose leader is at most one vote ahead, before or after this vote.
+    """
+    n_close = change = 0
+    for row in range(len(y)):  # Three loops, so that the second can be vectorised.
+        answer = np.uint16(answers[row])
+        counts[row, answer] = close[row] = counts[row, answer] + 1
     for row in range(len(y)):
-        counts[row, answers[row]] += 1
-        count = counts[row, answers[row]]
-        leaders[row] = 1 if count > top[row] else leaders[row] + (count == top[row])
-        top[row] = max(top[row], count)
-        row_costs[row] = row_cost(counts[row, y[row]] == top[row], leaders[row])
-        total += row_costs[row]
-    return total
+        count, top = np.int32(close[row]), race[TOP, row]
+        second = max(race[SECOND, row], np.int32(count * (count <= top)))
+        race[TOP, row], race[SECOND, row], close[row] = max(top, count), second, top - second <= 1
+        race[LEADERS, row] = race[LEADERS, row] * (count <= top) + (count >= top)
+    for row in range(len(y)):
+        is_close, close[np.uint64(n_close)] = close[row], row
+        n_close += is_close
+    for row in close[:n_close]:
+        cost = row_cost(counts[row, y[row]] == race[TOP, row], race[LEADERS, row])
+        change, row_costs[row] = change + cost - row_costs[row], cost
+    return change, n_close
 
 
-@kernel
+@helper
 def row_cost(true_class_leads: bool, leaders: int | np.int32) -> int:
     """1 - 1 / leaders if the true class is among them, else 1; times `ROW_COST`."""
     if leaders == 1:  # The usual case, without the division.
@@ -151,43 +177,47 @@ def row_cost(true_class_leads: bool, leaders: int | np.int32) -> int:
 
 
 @kernel
-def _costs_after_vote(
-    counts: np.ndarray, top: np.ndarray, leaders: np.ndarray, y: np.ndarray, table: np.ndarray
+def _changes_of_cost(
+    rows: np.ndarray,
+    counts: np.ndarray,
+    race: np.ndarray,
+    y: np.ndarray,
+    row_costs: np.ndarray,
+    table: np.ndarray,
 ) -> None:
-    for row in range(len(y)):
-        right, most = counts[row, y[row]], top[row]
+    for row in rows:
+        right, top = counts[row, y[row]], race[TOP, row]
         for answer in range(counts.shape[1]):
             count = counts[row, answer]
-            tied = 1 if count == most else leaders[row] + (count + 1 == most)
-            leads = right + (answer == y[row]) == most + (count == most)
-            table[row, answer] = row_cost(leads, np.int32(tied))
+            tied = 1 if count == top else race[LEADERS, row] + (count + 1 == top)
+            leads = right + (answer == y[row]) == top + (count == top)
+            table[row, answer] = row_cost(leads, np.int32(tied)) - row_costs[row]
 
 
 @kernel
-def _lead_shares(
-    counts: np.ndarray, top: np.ndarray, leaders: np.ndarray, table: np.ndarray
-) -> np.ndarray:
-    by_class = np.zeros(counts.shape[1], dtype=np.int64)
-    for row in range(len(counts)):
-        share = ROW_COST - row_cost(True, leaders[row])
+def _lead_shares(rows: np.ndarray, counts: np.ndarray, race: np.ndarray, table: np.ndarray) -> None:
+    for row in rows:
+        share = ROW_COST // race[LEADERS, row]
         for answer in range(counts.shape[1]):
-            table[row, answer] = share * (counts[row, answer] == top[row])
-            by_class[answer] += table[row, answer]
-    return by_class
+            table[row, answer] = share * (counts[row, answer] == race[TOP, row])
 
 
 @kernel
-def _update_totals(
-    by_row: np.ndarray, table: np.ndarray, summed: np.ndarray, totals: np.ndarray
+def _update(
+    rows: np.ndarray,
+    by_row: np.ndarray,
+    table: np.ndarray,
+    summed: np.ndarray,
+    totals: np.ndarray,
+    by_class: np.ndarray,
 ) -> int:
     """Rows go in batches. The return value only keeps the early reads from being compiled away."""
-    n_rows, n_classes = table.shape
-    changes = np.empty((BATCH * n_classes, 3), dtype=np.int64)
+    changes = np.empty((BATCH * len(by_class), 3), dtype=np.int64)
     touched = 0
-    for start in range(0, n_rows, BATCH):
+    for start in range(0, len(rows), BATCH):
         count = 0
-        for row in range(start, min(start + BATCH, n_rows)):
-            for answer in range(n_classes):
+        for row in rows[start : start + BATCH]:
+            for answer in range(len(by_class)):
                 change = table[row, answer] - summed[row, answer]
                 summed[row, answer] = table[row, answer]
                 changes[count, 0], changes[count, 1], changes[count, 2] = row, answer, change
@@ -198,6 +228,7 @@ def _update_totals(
                 touched += by_row[changes[entry, 0], member]
         for entry in range(count):
             row, code, change = changes[entry, 0], np.int16(changes[entry, 1]), changes[entry, 2]
+            by_class[code] += change
             for member in range(len(totals)):
                 totals[member] += change if by_row[row, member] == code else 0
     return touched
