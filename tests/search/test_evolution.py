@@ -5,10 +5,11 @@ import pytest
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
 from tests.support import naive
+from workflow_lib.search import evolution
 from workflow_lib.search.bits import pack, sizes, unpack
-from workflow_lib.search.evolution import evolve
+from workflow_lib.search.evolution import Remembered, evolve
 from workflow_lib.search.niching import NichedSurvival, normalised, reference_directions
-from workflow_lib.search.survival import crowding_distances, fittest, least_crowded, pareto_ranks
+from workflow_lib.search.survival import fittest, least_crowded, pareto_ranks
 from workflow_lib.search.variation import Crossover, Variation, new_stream
 
 
@@ -24,7 +25,8 @@ def test_fronts_and_crowding_equal_the_twins(objectives, levels, rng):
     ranks = pareto_ranks(scores)
     assert ranks.tolist() == naive.fronts(scores.tolist())
     crowding = naive.crowding(scores.tolist(), ranks.tolist())
-    assert crowding_distances(scores, ranks) == pytest.approx(crowding)
+    order, standing = least_crowded(scores, 60)
+    assert standing == pytest.approx([ranks[p] + 1 / (2 + crowding[p]) for p in order])
     expected = sorted(range(60), key=lambda point: (ranks[point], -round(crowding[point], 9)))
     kept = least_crowded(scores, 25)[0]
     assert [(ranks[p], pytest.approx(crowding[p])) for p in kept] == [
@@ -110,3 +112,17 @@ def test_the_budget_is_spent_exactly_and_the_best_survives(budget, rng):
     assert len(seen) == final.evaluations == budget
     assert final.scores.min() == min(seen)
     assert (min(seen) == 0) == (budget > 3000)
+
+
+@pytest.mark.parametrize("memory", [1, 50, 1000])
+def test_a_remembered_string_keeps_its_scores_and_is_scored_once(memory, rng, monkeypatch):
+    monkeypatch.setattr(evolution, "MEMORY", memory)
+    strings, scored = rng.integers(6, size=(30, 20, 2), dtype=np.uint64) << np.uint64(60), []
+
+    def own_words(batch, _parents):
+        scored.extend(map(tuple, batch))
+        return batch.astype(float)
+
+    remembered = Remembered(own_words)
+    assert all((remembered(batch, batch) == batch).all() for batch in strings)
+    assert (len(scored) == len(set(scored))) == (memory > 50)

@@ -17,7 +17,7 @@ from workflow_lib.measures.contributions import answer_vectors, feature_contribu
 from workflow_lib.pruners.base import Count, Pruner
 from workflow_lib.pruners.genetic import minimise_error, minimise_error_and_margin_ratio
 from workflow_lib.search.bits import members_of
-from workflow_lib.search.evolution import Objectives, evolve
+from workflow_lib.search.evolution import Objectives, Remembered, evolve
 from workflow_lib.search.subset_spread import SubsetSpread
 from workflow_lib.search.subset_votes import SubsetVotes
 from workflow_lib.search.survival import fittest, least_crowded, pareto_ranks
@@ -87,7 +87,7 @@ class DEP(Pruner):
         if not self.goals:
             return members_of(variation.random_strings(1, rng)[0]), {"evaluations": 0}
         final = evolve(
-            self._objectives(problem, rng),
+            Remembered(self._objectives(problem, rng)),
             variation.random_strings(self.population, rng),
             variation,
             least_crowded if len(self.goals) > 1 else fittest,
@@ -116,7 +116,7 @@ class DEP(Pruner):
         if "diversity" in self.goals:
             rows = np.sort(rng.permutation(train.n_rows)[: self.diversity_rows])
             goals.append(SubsetSpread(self._vectors(problem, train, rows), self.population))
-        return lambda strings, parents: -np.column_stack([goal(strings, parents) for goal in goals])
+        return lambda strings, parents: -np.array([goal(strings, parents) for goal in goals]).T
 
     def _vectors(self, problem: Problem, train: Votes, rows: np.ndarray) -> sparse.csr_array:
         if self.diversity == "behaviour":

@@ -4,7 +4,7 @@ import numpy as np
 
 from workflow_lib.core.votes import Votes
 from workflow_lib.search.bits import members_of, sizes
-from workflow_lib.search.evolution import Population, evolve
+from workflow_lib.search.evolution import Population, Remembered, evolve
 from workflow_lib.search.subset_votes import SubsetVotes
 from workflow_lib.search.survival import fittest, least_crowded
 from workflow_lib.search.variation import Crossover, Variation
@@ -21,7 +21,7 @@ def minimise_error(
     scorer = SubsetVotes(votes)
     variation = Variation(votes.n_members, Crossover.TWO_POINT, size=size)
     final = evolve(
-        lambda strings, _: scorer.errors(strings)[:, None],
+        Remembered(lambda strings, _: scorer.errors(strings)[:, None]),
         variation.random_strings(population, rng),
         variation,
         fittest,
@@ -39,7 +39,7 @@ def minimise_error_and_margin_ratio(
     scorer = SubsetVotes(votes)
     variation = Variation(votes.n_members, Crossover.TWO_POINT, size=size)
     final = evolve(
-        lambda strings, _: np.column_stack(scorer.errors_and_margin_ratios(strings)),
+        Remembered(lambda strings, _: np.array(scorer.errors_and_margin_ratios(strings)).T),
         variation.random_strings(population, rng),
         variation,
         least_crowded,

@@ -10,7 +10,7 @@ from workflow_lib.core.selection import Selection
 from workflow_lib.pruners.base import Count, Pruner
 from workflow_lib.pruners.genetic import most_accurate_then_smallest
 from workflow_lib.search.bits import pack, sizes
-from workflow_lib.search.evolution import evolve
+from workflow_lib.search.evolution import Remembered, evolve
 from workflow_lib.search.niching import NichedSurvival
 from workflow_lib.search.subset_votes import SubsetVotes
 from workflow_lib.search.survival import least_crowded
@@ -45,8 +45,9 @@ class MDEP(Pruner):
         votes, n_members = problem.validation, problem.n_members
         scorer = SubsetVotes(votes)
 
+        @Remembered
         def objectives(strings: np.ndarray, _parents: np.ndarray) -> np.ndarray:
-            return np.column_stack((*scorer.errors_and_margin_ratios(strings), sizes(strings)))
+            return np.array((*scorer.errors_and_margin_ratios(strings), sizes(strings))).T
 
         variation = Variation(n_members, Crossover.UNIFORM, size=self.size, min_size=2)
         singles = pack(np.eye(n_members, dtype=bool))

@@ -66,7 +66,7 @@ class _Flips:
         """(error, size). The empty set's error is infinite."""
         self.spent += len(strings)
         size = sizes(strings)
-        return np.column_stack((np.where(size, self._scorer.errors(strings), np.inf), size))
+        return np.array((np.where(size, self._scorer.errors(strings), np.inf), size)).T
 
     def best(self, string: np.ndarray, bits: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
         """Which of `bits` to flip for the lowest error, the new string, and its objectives."""
@@ -117,7 +117,7 @@ def _archive_search(
         unlocked = np.arange(n_bits)
         while len(unlocked) and flips.spent < evaluations:
             place, string, scores = flips.best(string, unlocked[: evaluations - flips.spent])
-            unlocked = np.delete(unlocked, place)
+            unlocked = unlocked[unlocked != unlocked[place]]
             archive.offer(string, scores)
     strings, scores = np.array(list(archive.entries.values())), np.array(list(archive.entries))
     return Population(strings, scores, flips.spent)

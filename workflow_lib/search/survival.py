@@ -16,8 +16,12 @@ def fittest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def least_crowded(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """NSGA-II (Deb et al., 2002): by front, then by crowding distance, then by position."""
-    ranks = pareto_ranks(scores)
-    return _lowest(ranks + 1 / (2 + crowding_distances(scores, ranks)), count)
+    places = _places(scores)
+    ranks, crowding = _fronts(places), np.zeros(len(scores))
+    # NumPy sorts the narrowest integers by radix, several times as fast as it sorts the scores.
+    orders = places.astype(np.min_scalar_type(len(scores))).argsort(kind="stable")
+    _add_crowding(scores, ranks, orders, np.empty((4, len(scores))), crowding)
+    return _lowest(ranks + 1 / (2 + crowding), count)
 
 
 def _lowest(standing: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -27,65 +31,73 @@ def _lowest(standing: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def pareto_ranks(scores: np.ndarray) -> np.ndarray:
     """Each point's front, from 0 for the non-dominated. Equal points share a front."""
-    return _ranks(scores, np.lexsort(scores.T[::-1]))
+    return _fronts(_places(scores))
 
 
-def crowding_distances(scores: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """The gaps between each point's neighbours in its front, as shares of the front's range.
+def _places(scores: np.ndarray) -> np.ndarray:
+    """(objectives, points): how many points have a lower score. It orders them as the scores do."""
+    places = np.empty(scores.shape[::-1], dtype=np.int32)
+    _count_lower(np.ascontiguousarray(scores.T), places)
+    return places
 
-    The ends of a front get infinity. An objective that is constant in a front adds nothing.
-    """
-    return _crowding(scores, ranks, np.ascontiguousarray(scores.T).argsort(kind="stable"))
 
-
-@kernel
-def _ranks(scores: np.ndarray, lexical_order: np.ndarray) -> np.ndarray:
-    """Efficient non-dominated sort (Zhang et al., 2015): only earlier points can dominate."""
-    count, n_objectives = scores.shape
-    ranks = np.empty(count, dtype=np.int64)
-    latest = np.full(count, -1, dtype=np.int64)  # The newest point of each front ...
-    earlier = np.empty(count, dtype=np.int64)  # ... starts a chain through that front.
-    previous = -1
-    for point in lexical_order:
-        repeat = previous >= 0
-        for axis in range(n_objectives):
-            repeat = repeat and scores[point, axis] == scores[previous, axis]
-        if repeat:
-            ranks[point] = ranks[previous]
-            continue
-        front, rival = 0, latest[0]
-        while rival >= 0:
-            dominated = True
-            for axis in range(1, n_objectives):
-                dominated &= scores[rival, axis] <= scores[point, axis]
-            if dominated:
-                front += 1
-                rival = latest[front]
-            else:
-                # With two objectives, the newest point of a front is its strongest rival.
-                rival = earlier[rival] if n_objectives > 2 else -1
-        ranks[point], earlier[point], latest[front] = front, latest[front], point
-        previous = point
+def _fronts(places: np.ndarray) -> np.ndarray:
+    totals = places.sum(axis=0, dtype=np.int32)
+    ranks = np.zeros(len(totals), dtype=np.int32)
+    _rank(places, totals, totals.argsort(), np.empty_like(ranks), ranks)
     return ranks
 
 
 @kernel
-def _crowding(scores: np.ndarray, ranks: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    count = len(scores)
-    distances = np.zeros(count)
-    lower, upper = np.empty(count), np.empty(count)
-    low, high = np.empty(count), np.empty(count)
-    for axis in range(scores.shape[1]):
-        latest = np.full(count, -1, dtype=np.int64)
+def _count_lower(columns: np.ndarray, places: np.ndarray) -> None:
+    for axis in range(len(columns)):
+        for point in range(columns.shape[1]):
+            lower = 0
+            for other in range(columns.shape[1]):
+                lower += columns[axis, other] < columns[axis, point]
+            places[axis, point] = lower
+
+
+@kernel
+def _rank(
+    places: np.ndarray, totals: np.ndarray, order: np.ndarray, least: np.ndarray, ranks: np.ndarray
+) -> None:
+    """Each point puts those that it dominates behind its own front.
+
+    They have higher `totals`, so in that `order` a point's front is final when its turn comes.
+    Comparing all pairs as vectors is faster, for a population, than a sort that branches.
+    """
+    for point in order:
+        behind, total = np.int32(ranks[point] + 1), totals[point]
+        for other in range(len(ranks)):
+            least[other] = behind * (totals[other] > total)
+        for axis in range(len(places)):
+            place = places[axis, point]
+            for other in range(len(ranks)):
+                least[other] *= places[axis, other] >= place
+        for other in range(len(ranks)):
+            ranks[other] = np.maximum(ranks[other], least[other])
+
+
+@kernel
+def _add_crowding(
+    scores: np.ndarray, ranks: np.ndarray, orders: np.ndarray, work: np.ndarray, sums: np.ndarray
+) -> None:
+    """The gaps between each point's neighbours in its front, as shares of the front's range.
+
+    The ends of a front get infinity. An objective that is constant in a front adds nothing.
+    """
+    lower, low, high, upper = work[0], work[1], work[2], work[3]
+    for axis in range(len(orders)):
+        for front in range(len(ranks)):
+            low[front], high[front], upper[front] = np.inf, -np.inf, np.inf
         for point in orders[axis]:
-            front, value = ranks[point], scores[point, axis]
-            if latest[front] < 0:
-                low[front], lower[point] = value, -np.inf
-            else:
-                lower[point], upper[latest[front]] = high[front], value
-            high[front], upper[point], latest[front] = value, np.inf, point
-        for point in range(count):
-            extent = high[ranks[point]] - low[ranks[point]]
-            if extent > 0:
-                distances[point] += (upper[point] - lower[point]) / extent
-    return distances
+            front = ranks[point]
+            lower[point], high[front] = high[front], scores[point, axis]
+            low[front] = np.minimum(low[front], high[front])
+        for place in range(len(ranks) - 1, -1, -1):
+            point = orders[axis, place]
+            front = ranks[point]
+            if high[front] > low[front]:
+                sums[point] += (upper[front] - lower[point]) / (high[front] - low[front])
+            upper[front] = scores[point, axis]

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel, popcount
+from workflow_lib.core.compiled import helper, kernel, popcount
 from workflow_lib.search.bits import pack
 
 ONE = np.uint64(1)
@@ -53,10 +53,9 @@ class Variation:
     ) -> np.ndarray:
         """Breed from binary tournaments, which the lower `standing` wins; ties at random."""
         two_point = self.crossover is Crossover.TWO_POINT
-        crossed = _cross(
-            parents, standing, count, self.n_bits, two_point, self.crossover_rate, stream
-        )
-        return self.mutated(crossed, stream)
+        children = np.empty((count, parents.shape[1]), dtype=np.uint64)
+        _cross(parents, standing, children, self.n_bits, two_point, self.crossover_rate, stream)
+        return self.mutated(children, stream)
 
 
 def new_stream(rng: np.random.Generator) -> np.ndarray:
@@ -64,7 +63,7 @@ def new_stream(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 
-@kernel
+@helper
 def _word(stream: np.ndarray) -> np.uint64:
     """SplitMix64 (Steele, Lea and Flood, 2014)."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -74,26 +73,26 @@ def _word(stream: np.ndarray) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@kernel
+@helper
 def uniform(stream: np.ndarray) -> float:
     """A draw from [0, 1)."""
     return np.int64(_word(stream) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@helper
 def below(stream: np.ndarray, bound: int) -> int:
     """A draw from 0 .. bound - 1."""
     return int(uniform(stream) * bound)
 
 
-@kernel
+@helper
 def _lowest_bits(count: int) -> np.uint64:
     if count >= 64:
         return ~np.uint64(0)
     return (ONE << np.uint64(max(count, 0))) - ONE
 
 
-@kernel
+@helper
 def _tournament(standing: np.ndarray, stream: np.ndarray) -> int:
     first, second = below(stream, len(standing)), below(stream, len(standing))
     return first if standing[first] <= standing[second] else second
@@ -103,14 +102,13 @@ def _tournament(standing: np.ndarray, stream: np.ndarray) -> int:
 def _cross(
     parents: np.ndarray,
     standing: np.ndarray,
-    count: int,
+    children: np.ndarray,
     n_bits: int,
     two_point: bool,
     rate: float,
     stream: np.ndarray,
-) -> np.ndarray:
-    children = np.empty((count, parents.shape[1]), dtype=np.uint64)
-    for child in range(0, count, 2):
+) -> None:
+    for child in range(0, len(children), 2):
         mother, father = _tournament(standing, stream), _tournament(standing, stream)
         crossed = uniform(stream) < rate
         cut, other_cut = 1 + below(stream, n_bits - 1), 1 + below(stream, n_bits - 1)
@@ -123,9 +121,8 @@ def _cross(
                 swap = _word(stream)
             swap &= parents[mother, word] ^ parents[father, word]
             children[child, word] = parents[mother, word] ^ swap
-            if child + 1 < count:
+            if child + 1 < len(children):
                 children[child + 1, word] = parents[father, word] ^ swap
-    return children
 
 
 @kernel
@@ -140,7 +137,7 @@ def _mutate(strings: np.ndarray, n_bits: int, stream: np.ndarray) -> None:
         position += 1 + int(np.log(1 - uniform(stream)) * per_gap)
 
 
-@kernel
+@helper
 def _size(strings: np.ndarray, row: int) -> int:
     size = 0
     for word in range(strings.shape[1]):
