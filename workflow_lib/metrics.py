@@ -33,10 +33,10 @@ def _sklearn(name: str, *arguments: Any, **options: Any) -> float:
 
 
 def _balanced_error(answers: Answers) -> float:
-    present = np.unique(answers.y)
-    return 1 - _sklearn(
-        "recall_score", answers.y, answers.predicted, labels=present, average="macro"
-    )
+    """One less the mean recall of the classes that the rows have."""
+    sizes = np.bincount(answers.y)
+    weights = len(answers.y) / (np.count_nonzero(sizes) * sizes[answers.y])
+    return float(np.mean((answers.predicted != answers.y) * weights))
 
 
 def _paired_balanced_error(answers: Answers, other: Answers) -> Interval:

@@ -7,8 +7,13 @@ import pytest
 from tests.support.forests import task
 from tests.support.workflow import run_study
 from workflow_lib.core.errors import UserError
-from workflow_lib.studies.registry import load_config
+from workflow_lib.data.resampling import Design
+from workflow_lib.report.section import Section
+from workflow_lib.studies.registry import load_config, plan_study
+from workflow_lib.studies.shrink.comparison import Comparison
+from workflow_lib.studies.shrink.findings import Findings
 from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
+from workflow_lib.studies.shrink.settings import SectionSettings, ShrinkSettings, Target
 
 
 def test_the_study_runs_on_a_users_file(tmp_path):
@@ -33,6 +38,75 @@ def test_the_study_runs_on_a_users_file(tmp_path):
     share = (first - ours) / (first - full)
     assert pd.read_csv(report / "tables/shrink/gap.csv")["gap closed"][0] == f"{share:.1%}"
     assert f"closes {share:.0%} of the gap" in (report / "index.html").read_text(encoding="utf-8")
+
+
+def test_budgets_have_rivals_for_classes_and_numbers(tmp_path):
+    X, y = task(500)
+    X.assign(left=y).to_csv(tmp_path / "own.csv", index=False)
+    X.assign(price=1000 * X["q"] + 300 * X.iloc[:, 0]).to_csv(tmp_path / "sales.csv", index=False)
+    config = {
+        "name": "s",
+        "splits": 1,
+        "studies": ["shrink"],
+        "metrics": ["roc_auc", "mae"],
+        "datasets": {
+            "own": {"path": "own.csv", "label": "left"},
+            "sales": {"path": "sales.csv", "label": "price", "task": "regression"},
+        },
+        "shrink": {"trees": 12, "budgets": [0.0001, 0.1]},
+    }
+    run_study(tmp_path, config, "--cores", "1")
+    report = tmp_path / "reports/s"
+    scores = pd.read_csv(report / "scores.csv").set_index(["dataset", "method"])
+    for dataset, metric in (("own", "test_roc_auc"), ("sales", "test_mae")):
+        own = scores.loc[dataset]
+        within = own.loc[["shrink_10%", "unlabelled_10%", "retrained_10%"], "bytes"]
+        assert (within <= own.loc["full_forest", "bytes"] / 10).all()
+        assert own[metric].notna().all() and "shrink_0.01%" not in own.index
+    ratio = scores.loc["sales", "test_mae"]["boosted_10%"] / own.loc["full_forest", "test_mae"]
+    page = (report / "index.html").read_text(encoding="utf-8")
+    assert f"{ratio:.4f} for a boosted model" in page
+    assert "No data set has every small model at 0.01%" in page
+
+
+def findings_of(aucs):
+    """The section for ROC AUCs by data set: the full forest's, ours and the first trees'."""
+    rows = [
+        {"dataset": name, "split": split, "method": method, "roc_auc": auc - split / 100}
+        for name, own in aucs.items()
+        for method, auc in zip(("full_forest", "shrink_2", "first_2"), own, strict=False)
+        for split in range(2)
+    ]
+    others = dict.fromkeys(("error", "balanced_error", "log_loss", "agreement", "bytes"), 1.0)
+    scores, section = pd.DataFrame(rows).assign(**others), Section("")
+    comparison = Comparison.of_complete(scores, [Target(2)], ["shrink", "first"], ["roc_auc"])
+    designs = dict.fromkeys(aucs, Design(0.5))
+    settings = SectionSettings(ShrinkSettings(sizes=2), ["roc_auc"], 0.1, designs)
+    Findings(comparison, settings, "").add_to(section)
+    return section.record()
+
+
+def test_higher_is_better_and_a_data_set_without_a_model_is_left_out():
+    record = findings_of({"a": (0.9, 0.88, 0.7), "b": (0.8, 0.72, 0.75), "c": (0.5, 0.1)})
+    (answer,) = record["answers"]
+    assert "ROC AUC is 0.7950, against 0.7200 for the first 2 and 0.8450" in answer
+    assert "closes 60% of the gap. It loses to that rival on b." in answer
+    # The columns are the data set, the first trees, ours and the full forest.
+    assert [row.index(True) for row in record["blocks"][-1]["bold"]] == [2, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"shrink": {"sizes": []}}, "at least one of sizes and budgets"),
+        ({"shrink": {"budgets": 5}}, "budgets"),
+        ({"metrics": ["rmse"]}, "rmse needs a continuous target"),
+    ],
+)
+def test_what_cannot_be_studied_is_refused(given, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError, match=message):
+        plan_study({"studies": ["shrink"], "datasets": ["iris"], **given})
 
 
 def test_the_preset_has_the_papers_tasks_and_sizes_are_checked():

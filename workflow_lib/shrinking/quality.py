@@ -85,23 +85,3 @@ def _seconds(models: Mapping[str, Any], inputs: list[Any]) -> np.ndarray:
             model.predict(rows)
             seconds[call, position] = time.perf_counter() - started
     return seconds
-
-
-def row_losses(probabilities: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
-    """For three metrics, a loss per row whose mean is that measure.
-
-    Ties go to the first class. The log loss is clipped as scikit-learn's is, so a probability of
-    0 for the true class costs 36.
-    """
-    wrong = (probabilities.argmax(axis=1) != codes).astype(float)
-    truth = probabilities[np.arange(len(codes)), codes]
-    return {
-        "error": wrong,
-        "balanced_error": wrong * _balancing_weights(codes),
-        "log_loss": -np.log(np.clip(truth, np.finfo(float).eps, 1)),
-    }
-
-
-def _balancing_weights(codes: np.ndarray) -> np.ndarray:
-    sizes = np.bincount(codes)
-    return len(codes) / (np.count_nonzero(sizes) * sizes[codes])

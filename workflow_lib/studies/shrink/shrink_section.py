@@ -1,164 +1,91 @@
-"""Rule shrink_section: shrunk forests against their own first trees, and against the whole."""
+"""Rule shrink_section: shrunk models against what a user would do instead, and the whole."""
 
-import numpy as np
 import pandas as pd
 
 from workflow_lib.artifacts import load_record, save_record
 from workflow_lib.core.job import Job
-from workflow_lib.core.seeds import named_rng
-from workflow_lib.core.words import counted, listed
-from workflow_lib.plots.shrinking import error_against_trees, excess_by_dataset
+from workflow_lib.core.words import listed
 from workflow_lib.report.section import Section
-from workflow_lib.report.words import fixed, p_value
-from workflow_lib.stats.paired import corrected_t, signed_rank
-from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
-from workflow_lib.studies.shrink.settings import SectionSettings
+from workflow_lib.studies.shrink.comparison import Comparison
+from workflow_lib.studies.shrink.findings import Findings
+from workflow_lib.studies.shrink.settings import SectionSettings, Target, metrics_for
 
-FULL = "full_forest"
-TIE = 1e-9
+ALWAYS_WRITTEN = ("size", "balanced_error", "log_loss", "agreement", "rms_change", "bytes")
 
 
 def run(job: Job[SectionSettings]) -> None:
-    scores = pd.DataFrame(
-        [row for path in job.inputs["scores"] for row in load_record(path)["scores"]]
-    )
-    sizes, n_trees = job.settings.shrink.sizes, job.settings.shrink.trees
-    errors = scores.pivot(index=["dataset", "split"], columns="method", values="test_error")
-    means = errors.groupby("dataset").mean()
-    lead = min(sizes, key=lambda size: abs(size - 10))
-
+    settings, chosen = job.settings, job.settings.shrink
+    paths = [*job.inputs["scores"], *job.inputs.get("rivals", [])]
+    scores = pd.DataFrame([row for path in paths for row in load_record(path)["scores"]])
     section = Section("Shrinking", "shrink")
-    for size in sizes:
-        section.answer(_finding(means, size, n_trees))
     section.text(
-        f"Each split fits {n_trees} trees ({job.settings.shrink.forest.replace('_', ' ')}) on "
-        "all its rows but the test rows, and shrinks them with those same rows. The baseline is "
-        "the forest's first k trees, which is what retraining with k trees gives."
+        f"Each split fits {chosen.trees} {'rounds' if chosen.is_boosted else 'trees'} "
+        f"({chosen.forest.replace('_', ' ')}) on all its rows but the test rows. Every small model "
+        "is made from those same rows."
     )
-    section.table(
-        "gap",
-        pd.DataFrame([_gap_row(errors, means, size) for size in sizes]),
-        "Test error, averaged over splits and then over data sets. The interval resamples the "
-        "splits, so it says nothing of other data sets. Wins, ties and losses count data sets, "
-        "against the first trees; p is from Wilcoxon's signed-rank test over data sets.",
-    )
-    first, shrunk = (
-        pd.Series({size: means[f"{kind}_{size}"].mean() for size in sizes})
-        for kind in ("first", "shrink")
-    )
-    section.figure(
-        "error-against-size",
-        error_against_trees(first, shrunk, means[FULL].mean(), n_trees, "Mean test error"),
-        "Means over data sets.",
-    )
-    section.table(
-        "measures",
-        _measures(scores, sizes, n_trees),
-        "Means over data sets. Agreement is with the full forest's labels, and bytes are those of "
-        "a pickle, as a share of the full forest's. A probability of 0 for the true class adds 36 "
-        "to a row's log loss, which hits few untouched trees hardest.",
-    )
-    section.heading("By data set")
-    excess = means.sub(means[FULL], axis=0)
-    section.figure(
-        "by-dataset",
-        excess_by_dataset(excess[f"first_{lead}"], excess[f"shrink_{lead}"], lead),
-        f"{counted(lead, 'tree')} against all {n_trees}. Further left is better.",
-    )
-    _add_losses(section, errors, scores, sizes, job.settings.level)
-    _add_errors(section, means, sizes, n_trees)
-    section.add_scores(scores.drop(columns="test_ratio"))
+    is_regression = scores.reindex(columns=["rmse"])["rmse"].notna()
+    budgets = [target for target in chosen.targets if target.share]
+    sizes = [target for target in chosen.targets if target.size]
+    for regression, own in scores.groupby(is_regression):
+        for targets in filter(None, (budgets, sizes)):
+            _add_comparison(section, settings, own, targets, bool(regression))
+        section.add_scores(_written(own, metrics_for(settings.metrics, bool(regression))))
     save_record(job.output, section.record())
 
 
-def _trio(size: int) -> list[str]:
-    return [f"first_{size}", f"shrink_{size}", FULL]
-
-
-def _losing(means: pd.DataFrame, size: int) -> list[str]:
-    return list(means.index[means[f"shrink_{size}"] - means[f"first_{size}"] > TIE])
-
-
-def _finding(means: pd.DataFrame, size: int, n_trees: int) -> str:
-    first, ours, full = means[_trio(size)].mean()
-    share, losing = gap_closed(first, ours, full), _losing(means, size)
-    if ours > first - TIE:
-        outcome = "shrinking is no better than keeping the first trees"
-    elif np.isnan(share):
-        outcome = "the first trees were already as good as all"
-    else:
-        outcome = f"shrinking closes {share:.0%} of the gap"
-    where = listed(losing, most=8) if losing else "no data set"
-    return (
-        f"Shrunk to {counted(size, 'tree')}, the mean test error is {ours:.4f}, against "
-        f"{first:.4f} for the first {size} and {full:.4f} for all {n_trees}: {outcome}. "
-        f"It loses to the first {size} on {where}."
-    )
-
-
-def _gap_row(errors: pd.DataFrame, means: pd.DataFrame, size: int) -> dict[str, object]:
-    first, ours, full = (means[name] for name in _trio(size))
-    share = gap_closed(first.mean(), ours.mean(), full.mean())
-    low, high = gap_interval(errors[_trio(size)], named_rng(0, "gap", size))
-    wins, losses = int((first - ours > TIE).sum()), len(_losing(means, size))
-    return {
-        "trees": size,
-        "first trees": fixed(first.mean(), 4),
-        "shrunk": fixed(ours.mean(), 4),
-        "full forest": fixed(full.mean(), 4),
-        "gap closed": "" if np.isnan(share) else f"{share:.1%}",
-        "95% interval": "" if np.isnan(low) else f"{low:.0%} to {high:.0%}",
-        "wins": wins,
-        "ties": len(means) - wins - losses,
-        "losses": losses,
-        "p": p_value(signed_rank(ours, first)[0]) if len(means) > 1 else "",
-    }
-
-
-def _names(sizes: list[int], n_trees: int) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for size in sizes:
-        names |= {f"first_{size}": f"first {size}", f"shrink_{size}": f"shrunk {size}"}
-    return {**names, FULL: f"all {n_trees}"}
-
-
-def _measures(scores: pd.DataFrame, sizes: list[int], n_trees: int) -> pd.DataFrame:
-    measures = ["test_error", "balanced_error", "log_loss", "agreement"]
-    means = scores.groupby(["dataset", "method"])[[*measures, "bytes"]].mean()
-    means["bytes"] = means["bytes"].div(means["bytes"].xs(FULL, level="method"), level="dataset")
-    names = _names(sizes, n_trees)
-    overall = means.groupby("method").mean().loc[list(names)]
-    shown = {name.replace("_", " "): overall[name].map("{:.4f}".format) for name in measures}
-    shares = overall["bytes"].map("{:.1%}".format)
-    return pd.DataFrame({"model": list(names.values()), **shown, "bytes": shares})
-
-
-def _add_losses(
-    section: Section, errors: pd.DataFrame, scores: pd.DataFrame, sizes: list[int], level: float
+def _add_comparison(
+    section: Section,
+    settings: SectionSettings,
+    scores: pd.DataFrame,
+    targets: list[Target],
+    regression: bool,
 ) -> None:
-    ratios, rows = scores.groupby("dataset")["test_ratio"].mean(), []
-    for size in sizes:
-        for name in _losing(errors.groupby("dataset").mean(), size):
-            first, ours = (errors.loc[name, method] for method in _trio(size)[:2])
-            p = corrected_t(ours, first, ratios[name])[0] if len(ours) > 1 else np.nan
-            shown = {"first trees": fixed(first.mean(), 4), "shrunk": fixed(ours.mean(), 4)}
-            significant = "" if np.isnan(p) else "yes" if p < level else "no"
-            tested = {"p": p_value(p), "significant": significant}
-            rows.append({"trees": size, "data set": name, **shown, **tested})
-    if rows:
-        caption = (
-            "Where shrinking loses: every mean test error above that of the first trees. p is from "
-            f"the corrected resampled t-test over splits, judged at level {level:g}."
+    chosen, by_bytes = settings.shrink, bool(targets[0].share)
+    if targets[0] in chosen.contested:
+        boosted = [] if chosen.is_boosted else ["boosted"]
+        kinds = ["shrink", "unlabelled", "retrained", *boosted, "first"]
+        about = (
+            "The main rival is the same family retrained within the same bytes"
+            f"{'' if by_bytes else ' as the first rounds'}, tuned on a quarter of the training "
+            "rows and then fitted on all."
+        ) + " The small boosted model is tuned alike, and has as many nodes." * len(boosted)
+    else:
+        kinds = ["shrink", "first"]
+        about = (
+            "Here shrinking keeps the forest's own splits, as with regrow=False. The rival is the "
+            "forest's first k trees, which is what retraining with k trees gives. For regrown "
+            "trees against a retrained forest and a small boosted model, set shrink.budgets."
         )
-        section.table("losses", pd.DataFrame(rows), caption)
+    metrics = metrics_for(settings.metrics, regression)
+    comparison = Comparison.of_complete(scores, targets, kinds, metrics)
+    if unmet := [str(target) for target in targets if target not in comparison.targets]:
+        section.warning(f"No data set has every small model at {listed(unmet)}: too few bytes.")
+    if not comparison.targets:
+        return
+    if left_out := sorted(set(scores["dataset"]) - set(comparison.scores["dataset"])):
+        section.warning(
+            f"The means by bytes leave out {listed(left_out)}, where not even one split fits in "
+            f"{comparison.targets[0]} of the bytes."
+        )
+    for name in metrics:
+        if len(undefined := comparison.values(name).isna().any(axis=1).loc[lambda rows: rows]):
+            where = listed(list(undefined.index.unique("dataset")), most=8)
+            section.warning(
+                f"The {comparison.label(name)} is undefined on splits of {where}, which its means "
+                "leave out."
+            )
+    if regression:
+        about += " Relative errors are multiples of the full model's on the same data set."
+    title = "Within a share of the bytes" if by_bytes else "At a given size"
+    section.heading(title + ": continuous targets" * regression)
+    section.text(about)
+    if len(comparison.losses):
+        prefix = "regression-" * regression + "bytes-" * by_bytes
+        Findings(comparison, settings, prefix).add_to(section)
 
 
-def _add_errors(section: Section, means: pd.DataFrame, sizes: list[int], n_trees: int) -> None:
-    names = _names(sizes, n_trees)
-    table = pd.concat([means, means.mean().to_frame("mean").T])[list(names)]
-    bold = np.zeros((len(table), len(names) + 1), dtype=bool)
-    gaps = table.iloc[:, 0:-1:2].to_numpy() - table.iloc[:, 1::2].to_numpy()
-    bold[:, 1:-1:2], bold[:, 2::2] = gaps < -TIE, gaps > TIE
-    shown = table.map("{:.4f}".format).rename(columns=names).rename_axis("data set").reset_index()
-    caption = "Mean test error. The lower of each pair of one size is bold."
-    section.table("errors", shown, caption, bold=bold, footer=1)
+def _written(scores: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
+    """The columns of scores.csv and timings.csv."""
+    kept = scores.reindex(columns=["dataset", "split", "method", *ALWAYS_WRITTEN, "seconds"])
+    kept["log_loss"] = kept["log_loss"].map(lambda loss: round(loss, 10))
+    return kept.join(scores[metrics].add_prefix("test_"))
