@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from scipy import sparse
 from sklearn.metrics import log_loss
 
@@ -121,3 +122,17 @@ def test_the_pull_on_a_row_is_the_slope_of_its_loss(n_classes, objective):
 
     slope = (deviance(1e-5) - deviance(-1e-5)) / 2e-5
     assert loss.newton(0)[0] == pytest.approx(-slope, abs=1e-6)
+
+
+def test_a_tolerance_is_met_on_float64_validation_rows():
+    (X, y), (held, truth) = table(7, 2), table(8, 2)
+    model = fitted("histogram", 2, X, y)
+    small = shrink(model, X, y, tolerance=0.01, metric="log_loss", validation=(held, truth))
+    ours, whole = (log_loss(truth, native(m, held)) for m in (small, model))
+    assert ours <= whole + 0.01 and models.count_rounds(small) < 15
+
+
+def test_a_library_s_own_table_is_refused_by_name():
+    X, y = table(9, 2, plain=True)
+    with pytest.raises(ValueError, match="X is a DMatrix"):
+        shrink(made("xgboost", 2).fit(X, y).get_booster(), xgboost.DMatrix(X))

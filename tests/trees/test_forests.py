@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn import ensemble
+from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeRegressor
 
+from workflow_lib import EarlyStoppingClassifier, difficult_instances, prune, shrink
 from workflow_lib.core.errors import UserError
-from workflow_lib.pools.adapters import as_pool
 from workflow_lib.trees import models
 from workflow_lib.trees.damage import check_tree
 from workflow_lib.trees.routing import scores
@@ -66,7 +67,15 @@ def test_a_constraint_is_read_only_where_every_tree_keeps_it():
     assert not models.read(bagger).monotonic.any()
 
 
-@pytest.mark.parametrize("reader", [as_pool, models.read])
+@pytest.mark.parametrize(
+    "reader",
+    [
+        lambda forest: prune(forest, X, LABEL, "all"),
+        lambda forest: shrink(forest, X, LABEL),
+        lambda forest: difficult_instances(forest, X),
+        lambda forest: EarlyStoppingClassifier(FrozenEstimator(forest)).fit(X, LABEL),
+    ],
+)
 def test_members_that_know_other_classes_are_refused(reader):
     forest = ensemble.RandomForestClassifier(5).fit(X, LABEL)
     two = LABEL != "elm"
@@ -87,6 +96,8 @@ def test_a_subclass_loses_its_own_lists_per_tree_too():
         assert small.predict_proba(X).shape == (200, 3)
 
 
+@pytest.mark.filterwarnings("ignore:With 2 members")
 def test_a_weighted_forest_still_names_its_samples():
     forest = fitted(ensemble.RandomForestClassifier, class_weight="balanced")
-    assert len(models.first_rounds(forest, 2).estimators_samples_) == 2
+    for small in models.first_rounds(forest, 2), prune(forest, X + 0.1, LABEL, size=2).to_forest():
+        assert [len(rows) for rows in small.estimators_samples_] == [200] * small.n_estimators

@@ -14,6 +14,7 @@ from workflow_lib.core.selection import Selection
 from workflow_lib.core.voting import TIE_TOLERANCE
 from workflow_lib.pools.adapters import checked_rows
 from workflow_lib.pools.members import Pool
+from workflow_lib.trees.sklearn_forests import unfitted_like
 from workflow_lib.trees.sklearn_trees import node_values
 from workflow_lib.trees.wrappers import unwrapped
 
@@ -56,7 +57,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
         inner = unwrapped(ensemble)[0]
         inner = getattr(getattr(inner, "pruned_", inner), "_unfitted_forest", inner)
         is_forest = type(inner) in (RandomForestClassifier, ExtraTreesClassifier)
-        model._unfitted_forest = clone(inner) if is_forest else None
+        model._unfitted_forest = unfitted_like(inner) if is_forest else None
         return model
 
     @property
@@ -105,7 +106,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
                 "ExtraTreesClassifier."
             )
         pool, n_classes = self.pool_, len(self.classes_)
-        forest = clone(self._unfitted_forest)
+        forest = unfitted_like(self._unfitted_forest)
         forest.set_params(n_estimators=len(pool.members), oob_score=False, warm_start=False)
         forest.estimators_ = deepcopy(self.estimators_)
         for tree, weight in zip(forest.estimators_, self.weights_, strict=True):

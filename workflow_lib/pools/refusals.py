@@ -46,9 +46,7 @@ def _why_not(model: Any) -> str:
     if isinstance(model, type):
         return f"{model.__name__} is a class. Pass an instance of it."
     if hasattr(model, "__sklearn_tags__") and is_regressor(model):
-        return (
-            "is a regressor, and only ensembles of classifiers are supported. Try `shrink`."
-        )
+        return "is a regressor, and only ensembles of classifiers are supported. Try `shrink`."
     # By name, so that XGBoost, LightGBM and CatBoost are known without importing them.
     names = " ".join(f"{kind.__module__}.{kind.__name__}" for kind in type(model).__mro__).lower()
     if "boost" in names or "lightgbm" in names:

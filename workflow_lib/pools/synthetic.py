@@ -63,6 +63,7 @@ def draw_parents(
     return np.stack([first, second])
 
 
+@np.errstate(invalid="ignore")  # LightGBM takes infinite cells.
 def continuous_columns(X: Any) -> np.ndarray:
     """Which columns have many values, judged on up to 2,000 evenly spaced rows."""
     sample = X[:: -(-X.shape[0] // 2000)]

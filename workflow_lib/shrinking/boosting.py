@@ -24,12 +24,6 @@ LONGEST_STEP = 3.0
 PRIOR = 5.0
 """The weight that holds a leaf, or a category, at its present value."""
 
-PARENTS_SHARE = 0.15
-"""How much of a synthetic row's probabilities comes from the model's answers on its parents.
-
-A boosted model is too sure of itself between its training rows, and this softens it there.
-"""
-
 SIZE_POWER = 0.4
 """A tree's share of the leaves grows with this power of the variance that it last explained."""
 
@@ -40,7 +34,7 @@ def boosted(full: TreeSum, targets: Targets, budget: Budget, rng: np.random.Gene
     """Each tree in turn is grown afresh, by a Newton step on what the others leave unexplained."""
     width = len(full.base)
     most = max(min(budget.most_trees // width, full.n_rounds), 1)
-    rounds = budget.rounds or int(np.clip((budget.leaves / width) ** 0.5, 1, most))
+    rounds = budget.rounds or int(np.clip((budget.leaves / width) ** 0.5 / 2, 1, most))
     count, loss = rounds * width, _Loss(full, targets)
     spare, worth = max(budget.leaves_of(count) - 2 * count, 0), np.ones(count)
     grown: dict[int, Grown] = {}
@@ -105,8 +99,7 @@ class _Loss:
     def __init__(self, full: TreeSum, targets: Targets) -> None:
         self._link, self._weights, self.unit = full.link, targets.weights, 1.0
         answers = full.answers(targets.scores).reshape(len(targets.weights), -1)
-        if full.classes is not None:
-            answers = answers + PARENTS_SHARE * (targets.labels - answers)
+        answers = answers + targets.label_share * (targets.labels - answers)
         wanted = np.ascontiguousarray(answers[:, -len(full.base) :].T)
         mean = wanted.mean(axis=1)
         if full.link == "identity":

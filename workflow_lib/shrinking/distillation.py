@@ -21,6 +21,9 @@ LEAST_LABEL_SHARE = 0.15
 BLIND_LABEL_SHARE = 0.25
 """The labels' share in the targets when there are no out-of-bag rows to choose it by."""
 
+BOOSTED_SHARE = 0.15
+"""With a leaf for each row, a boosted model is too sure between rows. The parents soften that."""
+
 BLOCK_ROWS = 16_384
 MOST_PARENTS = 500_000
 MOST_MIXED_CELLS = 400_000_000
@@ -103,6 +106,8 @@ class Parents:
         self.labels, self.label_share = None, 0.0
         if forest is None:  # Labels would undo a boosted model's class weights or its quantile.
             self.labels = self.form.answers(scores(self.form, self.X)).reshape(len(sample), -1)
+            per_row = sum(len(tree.values) for tree in trees) / X.shape[0]
+            self.label_share = 0 if full.classes is None else BOOSTED_SHARE * min(per_row, 1)
         if y is None or forest is None:
             return
         self.labels = y[sample, None].astype(float)

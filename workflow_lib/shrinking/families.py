@@ -92,7 +92,8 @@ def estimator_like(model: Any, classifies: bool) -> BaseEstimator:
     name = ("LGBM" if library == "lightgbm" else "XGB") + (
         "Classifier" if classifies else "Regressor"
     )
-    return getattr(import_module(library), name)()
+    settings = {"enable_categorical": True} if library == "xgboost" else {}
+    return getattr(import_module(library), name)(**settings)
 
 
 def booster_of(estimator: Any) -> Any:

@@ -50,7 +50,7 @@ class HeldOut:
             _truth(train[1], classes, seen[1].shape[0], "y_train")
         kept, notes = np.arange(rows.shape[0]), []
         for known in seen:
-            fresh, note = fresh_rows(rows[kept].astype("f4"), known.astype("f4"), "test")
+            fresh, note = fresh_rows(rows[kept], known, "test")
             kept, notes = kept[fresh], [*notes, note]
         if _was_fitted_on(full, rows):
             raise UserError("the forest was fitted on the test rows. Give rows that were held out.")

@@ -40,7 +40,7 @@ def _one_holds_the_other(first: np.ndarray, second: np.ndarray) -> bool:
 
 def _fingerprints(X: Any) -> np.ndarray:
     """A number for each float32 row, the same whether it is stored dense or sparse."""
-    table = sparse.csr_array(X, copy=True)
+    table = sparse.csr_array(X, dtype=np.float32, copy=True)
     table.sum_duplicates()
     table.eliminate_zeros()
     values = np.where(np.isnan(table.data), np.float32("nan"), table.data).view(np.int32)

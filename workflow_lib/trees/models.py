@@ -47,8 +47,8 @@ def library_of(model: Model) -> Library:
         raise UserError(f"{type(inner).__name__} {SEVERAL_OUTPUTS}")
     name = f"{type(inner).__name__}{' (CatBoost)' * ('catboost' in packages)}"
     raise UserError(
-        f"a {name} cannot be shrunk. Pass scikit-learn's random forest, extra trees, bagged trees "
-        "or gradient boosting, a LightGBM or XGBoost model, or a Pipeline that ends in one."
+        f"this {name} cannot be shrunk. Pass scikit-learn's random forest, extra trees, bagged "
+        "trees or gradient boosting, a LightGBM or XGBoost model, or a Pipeline that ends in one."
     )
 
 
@@ -101,6 +101,8 @@ def with_trees(model: Model, kept: Sequence[int]) -> Model:
 
 def rows_of(model: Model, X: Table) -> Table:
     """`X` as the model's trees see it: checked, and an array or CSR matrix of the form's dtype."""
+    if type(X).__module__.startswith(("lightgbm", "xgboost")):
+        raise UserError(f"X is a {type(X).__name__}. Give the array or frame that it was made of.")
     return library_of(model).rows(transformed(innermost(model)[1], X))
 
 

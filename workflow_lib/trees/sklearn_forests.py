@@ -1,7 +1,7 @@
 """scikit-learn's random forests, extra trees and bagged trees, for both tasks.
 
-Beside public attributes it uses a bagger's `_seeds`, and `_sample_weight`. Its tests run on the
-oldest and the newest supported scikit-learn.
+Beside public attributes it uses a bagger's `_seeds`, `_sample_weight` and the counts of samples.
+Its tests run on the oldest and the newest supported scikit-learn.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from copy import copy, deepcopy
 
 import numpy as np
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from workflow_lib.core.errors import UserError
@@ -144,6 +145,15 @@ def subforest(forest: Model, kept: Sequence[int]) -> Model:
         small._sample_weight = None  # A number per training row can outweigh all the trees.
     small.n_estimators, small.oob_score, small.warm_start = len(kept), False, False
     return deepcopy(small)
+
+
+def unfitted_like(forest: Model) -> Model:
+    """A clone that, once it is given trees, can answer `estimators_samples_`."""
+    empty = clone(forest)
+    for name in sorted({"_n_samples", "_n_samples_bootstrap"} & set(vars(forest))):
+        setattr(empty, name, getattr(forest, name))
+    empty._sample_weight = None
+    return empty
 
 
 def _lists_per_tree(forest: Model) -> list[str]:
