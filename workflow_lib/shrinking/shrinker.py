@@ -108,11 +108,17 @@ class _Part:
             return first_rounds(self.model, min(size, count_rounds(self.model)))
         if self._selector:
             return self._selector.of_size(size)
-        return self.within(Budget(size * self.n_leaves / self.full.n_rounds, size))
+        leaves = size * self.n_leaves / self.full.n_rounds
+        if not self.full.averaged:  # The first rounds are often the largest.
+            first = self.full.trees[: size * len(self.full.base)]
+            leaves = max(leaves, sum(len(tree.values) for tree in first))
+        return self.within(Budget(leaves, size))
 
     def within(self, budget: Budget, rough: bool = False) -> Model:
         assert self._distillation
-        count = 1 if rough else min(LEAST_ROWS + ROWS_PER_LEAF * budget.leaves, MOST_ROWS)
+        # A boosted model has trees for each class, and they all learn from the same rows.
+        leaves = budget.leaves / (1 if self.full.averaged else len(self.full.base) ** 0.5)
+        count = 1 if rough else min(LEAST_ROWS + ROWS_PER_LEAF * leaves, MOST_ROWS)
         targets, rng = self._distillation.targets(count), np.random.default_rng(self._seed)
         small = FITS[self.full.averaged](self.full, targets, budget, rng)
         return write(self.model, small)
