@@ -55,3 +55,11 @@ def test_compare_your_method(tmp_path, monkeypatch):
     assert set(starter["method"]) == {"all", "reduce_error", "dep", "md", "mine", "my_criterion"}
     assert set(starter.query("method == 'mine'")["size"]) == {15}
     assert "my_criterion" in Path("reports/mine/index.html").read_text(encoding="utf-8")
+
+
+def test_rare_classes():
+    with pytest.warns(UserWarning, match="ranked worse"):
+        table = follow("rare-classes.md")["verdict"].table
+    aucs = table["roc_auc"]
+    assert aucs["pruned"] < min(aucs["pruned for AUC"], aucs["shrunk"])
+    assert table.loc["shrunk", "bytes"] < table.loc["pruned for AUC", "bytes"]

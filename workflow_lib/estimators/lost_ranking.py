@@ -12,16 +12,21 @@ from workflow_lib.core.words import counted
 from workflow_lib.metrics import METRICS
 from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.members import Labelled, Pool
+from workflow_lib.pruners.auto import Auto
+from workflow_lib.pruners.base import Pruner
 from workflow_lib.pruners.by_metric import enough_to_rank_by, typical_loss
 
 AUC = METRICS["roc_auc"]
 CLEARLY_WORSE = 0.015
+EXPECTED_LOSS = 0.01
+WEIGHT_OF_CHOSEN = 1 / 3
 
 
 def losses_to_report(
-    pool: Pool, validation: Labelled, votes: Votes, selection: Selection, metric: Metric
+    pruner: Pruner, pool: Pool, validation: Labelled, problem: Problem, selection: Selection
 ) -> Iterator[str]:
-    """The warnings that this selection calls for. `votes` are those on `validation`."""
+    """The warnings that this selection calls for. `problem` has the votes on `validation`."""
+    votes, metric = problem.validation, problem.metric
     if selection.size == votes.n_members:
         return
     if votes.probabilities is None and all(member.has_probabilities for member in pool.members):
@@ -32,12 +37,19 @@ def losses_to_report(
             "selection. Give rows of every class."
         )
     if fall := _fall_in_auc(votes, selection, all(member.is_tree for member in pool.members)):
-        advice = "a larger size" if metric.ranks else "metric='roc_auc'"
         yield (
             f"With {counted(selection.size, 'member')}, rows are ranked worse than by all "
             f"{votes.n_members}: the ROC AUC on the validation rows falls {fall}. If you use the "
-            f"probabilities, pass {advice}."
+            f"probabilities, pass {_advice(pruner, metric)}."
         )
+
+
+def _advice(pruner: Pruner, metric: Metric) -> str:
+    if not isinstance(pruner, Auto):
+        return "method='auto' and metric='roc_auc'"
+    if metric.ranks:
+        return "a larger size"
+    return "a larger size, or metric='roc_auc' and no size" if pruner.size else "metric='roc_auc'"
 
 
 def _fall_in_auc(votes: Votes, selection: Selection, are_trees: bool) -> str:
@@ -52,12 +64,19 @@ def _fall_in_auc(votes: Votes, selection: Selection, are_trees: bool) -> str:
     is_few = selection.size < enough_to_rank_by(votes.n_members)
     if is_few and are_trees and _has_rare_class(votes) and _leaves_are_pure(votes):
         typical = -typical_loss(Problem(votes, metric=AUC), selection.voting, selection.size)
-        if before - typical > CLEARLY_WORSE:
+        expected = before - typical - WEIGHT_OF_CHOSEN * (after - typical)
+        if expected > EXPECTED_LOSS + _worth_of_a_row(votes):
             return (
                 f"from {before:.3f} to {typical:.3f} for that many trees (the chosen ones have "
                 f"{after:.3f}, but these rows chose them)"
             )
     return ""
+
+
+def _worth_of_a_row(votes: Votes) -> float:
+    """How far one row can move the AUC. A fall within that may be a single row's luck."""
+    shares = 1 / np.unique(votes.y, return_counts=True)[1]
+    return float(shares.max() if len(shares) == 2 else shares.mean())
 
 
 def _has_rare_class(votes: Votes) -> bool:

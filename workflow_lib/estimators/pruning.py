@@ -121,6 +121,6 @@ def prune_with(
                 stacklevel=3,
             )
         selection = replace(selection, voting=voting)
-    for message in losses_to_report(pool, held_out, problem.validation, selection, problem.metric):
+    for message in losses_to_report(pruner, pool, held_out, problem, selection):
         warnings.warn(message, stacklevel=3)
     return PrunedEnsemble._of(ensemble, pool, selection)

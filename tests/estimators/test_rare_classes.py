@@ -1,0 +1,84 @@
+"""Selecting by a metric, and the warnings that a rare class calls for."""
+
+import re
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import make_scorer, recall_score, roc_auc_score
+
+from workflow_lib import adequate_size, prune
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def fitted(**task):
+    """A forest, and validation and test rows."""
+    X, codes = make_classification(4500, 8, random_state=0, **task)
+    parts = zip(np.split(X, 3), np.split(np.array(["ok", "fraud"])[codes], 3), strict=True)
+    return RandomForestClassifier(60, random_state=0).fit(*next(parts)), *parts
+
+
+@pytest.fixture(scope="module")
+def rare():
+    return fitted(weights=[0.95], n_informative=5, class_sep=0.7)
+
+
+def auc(model, X, y):
+    return roc_auc_score(y == "fraud", model.predict_proba(X)[:, 0])
+
+
+def test_the_warning_names_the_aucs_and_its_advice_helps(rare):
+    forest, validation, test = rare
+    with pytest.warns(UserWarning, match="pass metric='roc_auc'.$") as caught:
+        plain = prune(forest, *validation)
+    figures = re.findall(r"\d\.\d{3}", str(caught[0].message))
+    assert figures[0] == f"{auc(forest, *validation):.3f}"
+    assert figures[-1] == f"{auc(plain, *validation):.3f}"
+    assert caught[0].filename == __file__
+    ranked = prune(forest, *validation, metric="roc_auc")
+    assert len(ranked.selected_) == 30
+    assert auc(plain, *test) + 0.02 < auc(ranked, *test) > auc(forest, *test) - 0.02
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ({"size": 3}, "a larger size, or metric='roc_auc' and no size"),
+        ({"size": 3, "metric": "roc_auc"}, "a larger size.$"),
+        ({"size": 3, "method": "reduce_error"}, "method='auto' and metric='roc_auc'"),
+    ],
+)
+def test_the_advice_suits_the_call(rare, given, advice):
+    with pytest.warns(UserWarning, match=advice):
+        prune(rare[0], *rare[1], **given)
+
+
+@pytest.mark.parametrize("weights", [None, [0.95]])
+def test_no_warning_where_little_is_lost(weights):
+    forest, validation, test = fitted(weights=weights, class_sep=3, flip_y=0)
+    assert auc(prune(forest, *validation), *test) > auc(forest, *test) - 0.005
+
+
+@pytest.mark.parametrize("method", ["auto", "caruana"])
+def test_a_scorer_guides_the_selection(rare, method):
+    forest, validation, _ = rare
+    recall = make_scorer(recall_score, pos_label="fraud")
+    with pytest.warns(UserWarning, match="ranked worse"):
+        plain = prune(forest, *validation, method, size=5)
+        guided = prune(forest, *validation, method, size=5, metric=recall)
+    assert recall(guided, *validation) > recall(plain, *validation)
+
+
+def test_an_undefined_metric_is_named(rare):
+    forest, (X, y), _ = rare
+    with pytest.warns(UserWarning, match="ROC AUC is undefined"):
+        prune(forest, X[y == "ok"], y[y == "ok"], metric="roc_auc")
+
+
+def test_a_size_for_votes_that_never_favour_a_class(rare):
+    forest, (X, _), _ = rare
+    assert adequate_size(forest, X) > 1
+    with pytest.warns(UserWarning, match="never favour the class 'fraud'"):
+        adequate_size(forest, X[forest.predict_proba(X)[:, 0] < 0.5])
