@@ -5,13 +5,20 @@ import pytest
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.dataset import Dataset
-from workflow_lib.data.spec import Shares
+from workflow_lib.data.resampling import Shares
 from workflow_lib.data.splits import encode, split_held_out, split_rows
 
 
 def split(y, seed=0, groups=None, sample=None, **shares):
     y = np.asarray(y)
-    dataset = Dataset(np.zeros((len(y), 1)), y, [], ["x"], np.array([False]), groups)
+    dataset = Dataset(
+        np.zeros((len(y), 1)),
+        y,
+        list(map(str, range(y.max() + 1))),
+        ["x"],
+        np.array([False]),
+        groups,
+    )
     return split_rows(dataset, Shares(**shares), np.random.default_rng(seed), sample)
 
 

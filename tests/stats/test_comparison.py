@@ -89,7 +89,7 @@ def test_a_gap_is_refused():
 def test_coverage_names_the_gaps_and_keeps_the_larger_block(lost, cells, datasets, methods):
     scores = made_up_scores(ERRORS)
     left = scores.query(f"not ({lost})")
-    coverage = find_coverage(left, settings_for(scores)["expected"])
+    coverage = find_coverage(left, settings_for(scores).expected)
     assert len(coverage.missing) == cells
     assert (coverage.left_out_datasets, coverage.left_out_methods) == (datasets, methods)
     assert len(coverage.block(left)) == 5 * (8 - len(datasets)) * (4 - len(methods))
