@@ -1,9 +1,8 @@
 from pathlib import Path
 
 from workflow_lib.cli.main import main
-from workflow_lib.config.schema import Config
 from workflow_lib.pruners.registry import BUILT_IN
-from workflow_lib.studies.registry import load_config
+from workflow_lib.studies.registry import config_class, load_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -23,4 +22,4 @@ def test_the_docs_and_the_leaderboard_keep_up(capsys):
     assert capsys.readouterr().out in (DOCS / "methods.md").read_text(encoding="utf-8")
     assert set(BUILT_IN) <= set(load_config({"preset": "leaderboard"}).methods)
     reference = (DOCS / "config.md").read_text(encoding="utf-8")
-    assert [key for key in Config.model_fields if f"| `{key}` |" not in reference] == []
+    assert [key for key in config_class().model_fields if f"| `{key}` |" not in reference] == []
