@@ -5,7 +5,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 PINS := --constraint envs/requirements.txt --constraint envs/dev.txt
 OLDEST_SKLEARN := 1.6.1
 
-.PHONY: run test lint test-oldest-sklearn test-install test-conda test-slurm rule-graph pins
+.PHONY: run test lint test-oldest-sklearn test-lowest test-install test-conda test-slurm rule-graph pins
 
 run: .venv/.ready
 	@$(BIN)/ensprune run $(ARGS)
@@ -26,6 +26,10 @@ test-oldest-sklearn: .venv/.dev-ready .venv/sklearn-$(OLDEST_SKLEARN)
 	export PYTHONPATH="$$PWD/.venv/sklearn-$(OLDEST_SKLEARN)" && \
 	$(BIN)/python -c 'import sklearn; assert sklearn.__version__ == "$(OLDEST_SKLEARN)"' && \
 	$(BIN)/pytest -m sklearn_compat $(ARGS)
+
+# A small study and the tests of the extras, with the lowest version of every dependency.
+test-lowest:
+	PYTHON=$(PYTHON) tests/system/lowest.sh $(ARGS)
 
 # A small study from a wheel and from a git URL, in a new, read-only environment.
 test-install: .venv/.dev-ready

@@ -13,6 +13,7 @@ BENCHMARKS = (
     "early_stopping",
     "shrinking",
     "rare_classes",
+    "reading",
     "kernels",
     "startup",
 )

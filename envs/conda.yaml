@@ -10,10 +10,10 @@ dependencies:
   - filelock>=4
   - jinja2>=3.1
   - joblib>=1.4
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10
   - numba>=0.61
   - numpy>=2.0
-  - pandas>=2.2
+  - pandas>=2.2.2
   - platformdirs>=4
   - pooch>=1.8
   - pyarrow>=16
