@@ -51,7 +51,7 @@ def measure() -> Iterator[Row]:
         yield Row(
             f"`ensprune inspect`, {ROWS:,} × {COLUMNS}, {kind}",
             "`pandas.read_csv`",
-            f"{slower:.1f}× the time ({ours[0]:.1f} s), {larger:.1f}× the memory ({ours[1]:.0f} MB)",
+            f"{slower:.1f}× the time ({ours[0]:.1f} s), {larger:.1f}× the memory",
             "at most 3× and 2×",
             bool(slower <= 3 and larger <= 2),
         )

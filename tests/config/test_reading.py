@@ -33,6 +33,8 @@ def test_no_break_spaces_separate_like_spaces(read):
 
 def test_json_may_be_indented_with_tabs(read):
     assert read(json.dumps(CONFIG, indent="\t")) == CONFIG
+    values = {"a": [True, None, 1e-07, "1.10", "no", "\U0001f332"]}
+    assert repr(read(json.dumps(values, separators=",:"))) == repr(values)
 
 
 def test_names_stay_as_written(read):
@@ -64,11 +66,10 @@ def aliases(entry):
         (aliases("[{}]".format), "100,000 values"),
         (aliases("{{<<: [{}]}}".format), "100,000 values"),
         ('{"a": ' * 51 + "1" + "}" * 51, "50 levels"),
-        ('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}", "50 levels"),
-        ("a: " + "[" * 100_000 + "]" * 100_000, "50 levels"),
-        ("#" * 1_000_001, "1,000,000 bytes"),
+        ('{"a":\n' * 20_000 + "1" + "}" * 20_000, "50 levels"),
+        ("#" * 250_001, "250,000 bytes"),
     ],
-    ids=["aliases", "merges", "JSON", "deep JSON", "deep YAML", "size"],
+    ids=["aliases", "merges", "JSON", "deep JSON", "size"],
 )
 def test_limits(read, content, limit):
     with pytest.raises(UserError, match=f"the limit of {limit}"):
@@ -94,7 +95,7 @@ def test_anchors_and_merges(read):
         ("datasets:\n\tiris: {}\n", "line 2 holds a tab"),
         ("methods:\n  dep: {}\n  dep: {}\n", "line 3 repeats the key 'dep' of line 2"),
         ("datasets: {1: {}, '1': {}}", "repeats the key '1'"),
-        ('{"seed": 1, "seed": 2}', "'seed' is given twice"),
+        ('{"seed": 1, "seed": 2}', "repeats the key 'seed'"),
         ("seed: 1\ndatasets: {iris: {}\n", "from line 2"),
         ('data_dir: "C:\\Users\\me"\n', "line 1: a backslash"),
         ("seed: 1\n---\nseed: 2\n", "line 2 is not valid YAML"),

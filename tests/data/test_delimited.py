@@ -71,6 +71,7 @@ NOTED = {
     "group names": ("Person,Person,Place,Place\n" + CLEAN, "above the table (line 1)"),
     "comments": ("# made by a script\n# on Monday\n" + CLEAN, "above the table (line 1, 2)"),
     "units": (HEADER + "years,EUR,,\n" + BODY, "units below the header (line 2)"),
+    "dashes": (HEADER + "-,-,-,-\n" + BODY, "units below the header (line 2)"),
     "totals": (CLEAN + f"Total,{sum(row[1] for row in ROWS)},,\n", "below the table (line 16)"),
     "footnote": (CLEAN + "\nSource: a survey, 2020\n", "below the table (line 17)"),
     "code fence": (f"```csv\n{CLEAN}```\n", "line 1"),
@@ -151,6 +152,11 @@ def test_a_header_is_found_above_words_alone(tmp_path):
     assert len(read(tmp_path, "big,red,y\n" + body, label="y").labels) == 12
     assert len(read(tmp_path, "red,y\nblue,n\n" * 6).labels) == 12
     assert list(read(tmp_path, "red,big,class\n" + body).features) == ["red", "big"]
+
+
+def test_a_header_may_leave_out_the_name_of_a_first_label(tmp_path):
+    table = read(tmp_path, "a,b,c,d,e\n\n" + "sky,1,2,3,4,5.5\ngrass,2,3,4,5,6.5\n" * 5)
+    assert list(table.features) == list("abcde") and set(table.labels) == {"sky", "grass"}
 
 
 def test_a_category_named_like_a_total_is_data(tmp_path):

@@ -6,12 +6,10 @@ written. All else stays text, and the schema converts it where it wants a number
 Under `params` and `sweep`, which no schema describes, numbers and truth values are read as such.
 """
 
-import json
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,7 @@ import yaml
 from workflow_lib.core.errors import UserError, about
 from workflow_lib.data.unpacking import encoding_of
 
-MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 50, 100_000
+MAX_BYTES, MAX_DEPTH, MAX_VALUES = 250_000, 50, 100_000
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?\.inf", re.ASCII)
 TAG = "tag:yaml.org,2002:"
@@ -57,51 +55,22 @@ def read_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def _parse(text: str) -> Any:
+    text = "\n".join(line.rstrip(" \t") for line in re.split("\r\n?|\n", text))
+    # JSON is YAML, but for its tabs. YAML takes a no-break space for part of a name.
+    is_json = re.match(r'\s*\{\s*"', text) is not None
+    gaps = r"\t" if is_json else r"(?m)^[ \xa0-]+|:\xa0"
+    text = re.sub(gaps, lambda gap: re.sub(r"\s", " ", gap[0]), text)
     try:
-        with suppress(json.JSONDecodeError):  # Unlike YAML, JSON may be indented with tabs.
-            if text.lstrip().startswith("{"):
-                return _within_limits(json.loads(text, object_pairs_hook=_distinct))
-        # YAML allows no tab at a line's end, and takes a no-break space for part of a name.
-        text = "\n".join(line.rstrip(" \t") for line in re.split("\r\n?|\n", text))
-        text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
         root = yaml.compose(text, Loader=yaml.SafeLoader)
-        return root and _value(_within_limits(root), typed=False)
+        return root and _value(root, is_json, 0, count(1))
     except yaml.MarkedYAMLError as error:
         raise UserError(_explain(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise UserError(f"line {line} holds a control character. Remove it.") from None
     except RecursionError:
-        raise UserError(
-            f"it nests deeper than the limit of {MAX_DEPTH} levels, or an alias refers to itself."
-        ) from None
-
-
-def _within_limits(root: Any) -> Any:
-    """Count level by level, so that aliases are never spelled out beyond the limit."""
-    level, count = [root], 0
-    for _ in range(MAX_DEPTH + 1):
-        parts = chain.from_iterable(map(_children, level))
-        level = list(islice(parts, MAX_VALUES + 1))
-        if (count := count + len(level)) > MAX_VALUES:
-            raise UserError(f"with its aliases, it exceeds the limit of {MAX_VALUES:,} values.")
-    if level:
-        raise RecursionError
-    return root
-
-
-def _children(value: Any) -> Iterable[Any]:
-    if isinstance(value, yaml.MappingNode):
-        return (own for _, own in value.value)
-    value = value.value if isinstance(value, yaml.Node) else value
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-
-
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise UserError(f"the key {key!r} is given twice. Remove or rename one.")
-    return dict(pairs)
+        deep = f"it nests deeper than the limit of {MAX_DEPTH} levels"
+        raise UserError(f"{deep}, or an alias refers to the value that it is in.") from None
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
@@ -115,39 +84,35 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     return f"{place} is not valid YAML: {error.problem}{begun}. Check indents, quotes and brackets."
 
 
-def _value(node: yaml.Node, typed: bool) -> Any:
+def _value(node: yaml.Node, typed: bool, depth: int, counter: Iterator[int]) -> Any:
     if node.tag.removeprefix(TAG) not in PLAIN_TAGS:
         raise UserError(f"line {node.start_mark.line + 1}: the tag {node.tag} is not supported.")
-    if isinstance(node, yaml.MappingNode):
-        return _mapping(node, typed)
+    if next(counter) > MAX_VALUES:
+        raise UserError(f"with its aliases, it exceeds the limit of {MAX_VALUES:,} values.")
+    if depth > MAX_DEPTH:
+        raise RecursionError
     if isinstance(node, yaml.SequenceNode):
-        return [_value(item, typed) for item in node.value]
+        return [_value(item, typed, depth + 1, counter) for item in node.value]
     if isinstance(node, yaml.ScalarNode) and node.style is None:
         return None if node.tag == f"{TAG}null" else _scalar(node.value, typed)
-    return node.value
-
-
-def _mapping(node: yaml.MappingNode, typed: bool) -> dict[str, Any]:
-    inherited: dict[str, Any] = {}
-    own, lines = {}, dict[str, int]()
-    for key, value in node.value:
+    if isinstance(node, yaml.ScalarNode):  # JSON writes a rare character as two escapes.
+        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    mapping, lines = dict[str, Any](), dict[str, int]()
+    for key, item in node.value:
         line = key.start_mark.line + 1
-        if not isinstance(key, yaml.ScalarNode):
+        if not isinstance(name := key.value, str):
             raise UserError(f"line {line}: a key must be a name.")
+        value = _value(item, typed or name in ("params", "sweep"), depth + 1, counter)
         if key.tag == f"{TAG}merge":
-            for base in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                if not isinstance(base, yaml.MappingNode):
+            for base in value if isinstance(value, list) else [value]:
+                if not isinstance(base, dict):
                     raise UserError(f"line {line}: `<<` takes keys and values.")
-                inherited = _mapping(base, typed) | inherited
-        elif key.value in lines:
-            raise UserError(
-                f"line {line} repeats the key {key.value!r} of line {lines[key.value]}. "
-                "Remove or rename one."
-            )
+                mapping = base | mapping
+        elif name in lines:
+            raise UserError(f"line {line} repeats the key {name!r} of line {lines[name]}.")
         else:
-            lines[key.value] = line
-            own[key.value] = _value(value, typed or key.value in ("params", "sweep"))
-    return inherited | own
+            mapping[name], lines[name] = value, line
+    return mapping
 
 
 def _scalar(text: str, typed: bool) -> Any:

@@ -32,10 +32,8 @@ class ColumnTyper:
         self._decimal = reading.decimal or (decimal_mark(sample) if doubt else None) or usual
 
     def _first(self, column: int, count: int) -> list[str]:
-        cells = self.grid.columns[column][:count]
-        return (
-            [cell.strip() for cell in cells.to_pylist() if cell] if cells.type == "string" else []
-        )
+        cells = self.grid.columns[column][:count].to_pylist()
+        return [cell.strip() for cell in cells if isinstance(cell, str)]
 
     def remark(self, text: str, column: int) -> None:
         self.remarks.setdefault(column, []).append(text)
@@ -58,7 +56,7 @@ class ColumnTyper:
             filled = np.array([text not in missing and not is_gap(text) for text in texts])
             if not filled.any():
                 return None
-            rows = np.unique(codes, return_index=True)[1][filled]
+            rows = np.maximum.accumulate(codes).searchsorted(np.flatnonzero(filled))
             values = self._moments(column, list(texts[filled]), rows)
             if values is None and column not in self.grid.strings:
                 counts = np.bincount(codes)[filled]
@@ -81,6 +79,8 @@ class ColumnTyper:
             return None
         if mark != "." and not self.reading.decimal:
             mark = decimal_mark(self._first(column, 200)) or mark
+        if plain_numbers(cells[:200], mark, self.reading.markers) is None:
+            return None  # Arrow is slow to refuse a whole column.
         numbers = plain_numbers(cells, mark, self.reading.markers)
         if numbers is not None:
             gaps = cells.filter(np.isnan(numbers)).unique().drop_null().to_pylist()
@@ -166,14 +166,9 @@ class ColumnTyper:
         declared = set(kept if column in self.grid.strings else self.grid.nominal.get(column, ()))
         filled = [text for text in kept if text in declared or not is_gap(text)]
         if filled and all(map(is_number, filled)):
-            found = {text: readings(text) for text in filled}
-            value = {
-                text: own.get(self._decimal or ".", max(own.values()))
-                for text, own in found.items()
-            }
-            kept = sorted(
-                (text for text in filled if value[text] not in self._codes), key=value.__getitem__
-            )
+            mark, found = self._decimal or ".", zip(filled, map(readings, filled), strict=True)
+            values = sorted((own.get(mark, max(own.values())), text) for text, own in found)
+            kept = [text for value, text in values if value not in self._codes]
         self.markers.update(set(texts).difference(kept))
         order = pd.Index(kept, dtype=object)
         return pd.Categorical.from_codes(order.get_indexer(texts)[codes], order)

@@ -58,22 +58,19 @@ class Source:
         A local file; None for a generator.
     recipe : dict
         All that decides the loaded data set, the files' digests included, as JSON values.
-    more_paths : dict
-        For votes that were made elsewhere: the files of the parts "train" and "test", if any.
     folds : list of dict
-        For such votes: each fold's files, under "votes", "train" and "test". The first fold's are
-        also `path` and `more_paths`.
+        For votes that were made elsewhere: each fold's files, under "votes", "train" and "test".
     """
 
     path: str | None
     recipe: dict[str, Any]
-    more_paths: dict[str, str] = field(default_factory=dict)
     folds: list[dict[str, str]] = field(default_factory=list)
 
     @property
     def fixed_splits(self) -> int | None:
         """How many splits the files dictate, or None if the study decides."""
-        return len(self.folds) if len(self.folds) > 1 or "test" in self.more_paths else None
+        is_fixed = len(self.folds) > 1 or any("test" in fold for fold in self.folds)
+        return len(self.folds) if is_fixed else None
 
     @property
     def is_regression(self) -> bool:

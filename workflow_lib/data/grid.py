@@ -1,16 +1,23 @@
 """A file's cells before they are typed: what every format's reader returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.core.words import quoted
+from workflow_lib.core.words import counted, quoted
+from workflow_lib.data.limits import check_shape
 from workflow_lib.data.notation import tidy
 from workflow_lib.data.spec import Reading
+
+MEND = "Correct the line, or list it under `skip_lines`."
+
+Row = tuple[int, list[str]]  # A line number and its fields.
+Block = tuple[np.ndarray, list[pa.Array]]  # The line numbers of many rows, and their columns.
 
 
 @dataclass
@@ -103,3 +110,37 @@ class Grid:
                 f"index from 0 to {count - 1}, or set `header` if the first row holds the names."
             )
         raise UserError(f"{setting}: {unknown_name('column', name, self.names)}")
+
+
+def fitted(cells: list[str], width: int) -> list[str]:
+    """Without empty fields past the table's edge."""
+    return cells if any(map(str.strip, cells[width:])) else cells[:width]
+
+
+def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
+    """In blocks, because Python's strings take four times the memory of Arrow's."""
+    rows = iter(rows)
+    while block := list(islice(rows, 200_000 // width + 50)):
+        lines, cells = zip(*block, strict=True)
+        yield np.array(lines), [pa.array(own, pa.string()) for own in zip(*cells, strict=True)]
+
+
+def stack(blocks: Iterable[Block], width: int) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """Whole columns, and each row's line."""
+    lines, parts, count = [np.empty(0, np.int64)], [], 0
+    for numbers, columns in blocks:
+        lines.append(numbers)
+        parts.append(columns)
+        check_shape(count := count + len(numbers), width)
+    columns = [pa.chunked_array([own[at] for own in parts], pa.string()) for at in range(width)]
+    return columns, np.concatenate(lines)
+
+
+def ragged(row: Row, width: int, is_last: bool) -> UserError:
+    cause = "The file seems cut off" if is_last and len(row[1]) < width else "Check `separator`"
+    fields = f"{counted(len(row[1]), 'field')}, where the table has {width}"
+    return UserError(f"line {row[0]} has {fields}. {cause}. {MEND}")
+
+
+def unclosed(line: int) -> UserError:
+    return UserError(f"line {line} has a quote that is not closed. Is the file cut off? {MEND}")

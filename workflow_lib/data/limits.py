@@ -20,21 +20,16 @@ def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise UserError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
     if rows * columns > MAX_CELLS:
-        raise UserError(
-            f"it has more cells than the limit of {MAX_CELLS:,}. Use fewer rows or columns."
-        )
+        raise UserError(f"it has more cells than the limit of {MAX_CELLS:,}. Use a part of it.")
 
 
 def check_bytes(size: int) -> None:
     """Refuse a file that unpacks to at least this size, if that is too large."""
     if size > MAX_BYTES:
-        raise UserError(
-            f"unpacked, it is larger than the limit of {MAX_BYTES / 2**30:g} GiB. "
-            "Use a sample of its rows."
-        )
+        raise UserError(f"unpacked, it is larger than the limit of {MAX_BYTES / 2**30:g} GiB.")
 
 
-def check_file(path: Path) -> None:
+def checked_file(path: Path) -> Path:
     """Refuse a file that is not there, cannot be opened or is too large."""
     if path.is_dir():
         raise UserError("it is a folder. Name a data file in it.")
@@ -45,3 +40,4 @@ def check_file(path: Path) -> None:
         path.open("rb").close()
     except OSError as error:
         raise UserError(f"it cannot be read: {error.strerror}.") from None
+    return path

@@ -1,5 +1,6 @@
 """From a located source to a `Dataset`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,42 +21,27 @@ from workflow_lib.data.vote_files import load_votes
 
 def load_dataset(source: Source) -> Dataset:
     """Read the source, refusing what no pool could be trained on."""
-    recipe = source.recipe
+    credit = source.recipe.get("credit", "")
     if source.path is None:
-        return _generated(recipe)
-    if source.holds_votes:
-        folds = [
-            load_votes(source, at).as_dataset(recipe.get("credit", ""))
-            for at in range(len(source.folds))
-        ]
-        return folds[0]
-    table = read_table(Path(source.path), Reading.of_recipe(recipe))
+        return replace(_generated(source.recipe), credit=credit)
+    if source.holds_votes:  # All folds are checked. The first gives a column per member.
+        given, *_ = (load_votes(source, at) for at in range(len(source.folds)))
+        X, y = given.held_out.predictions.T.astype(float), given.held_out.y
+        coded = np.ones(len(given.members), bool)
+        return Dataset(X, y, given.classes, given.members, coded, given.groups, credit, given.notes)
+    table = read_table(Path(source.path), Reading.of_recipe(source.recipe))
+    y, classes, features = table.labels, [], table.features
     with about(source.path):
-        check_task(table.labels, table.label)
-        if recipe.get("rows", len(table.labels)) != len(table.labels):
-            raise UserError(
-                f"it has {len(table.labels):,} rows, but `rows` expects {recipe['rows']:,}. "
-                "To use fewer rows, set `sample`."
-            )
-    X = np.empty(table.features.shape)
-    categorical = np.zeros(X.shape[1], dtype=bool)
-    for column, (_, values) in enumerate(table.features.items()):
-        categorical[column] = isinstance(values.dtype, pd.CategoricalDtype)
-        X[:, column] = values.cat.codes.where(values.notna()) if categorical[column] else values
-    y, classes = table.labels, []
+        check_task(y, table.label)
+        if (rows := source.recipe.get("rows", len(y))) != len(y):
+            raise UserError(f"it has {len(y):,} rows, but `rows` expects {rows:,}; see `sample`.")
+    X, coded = np.empty(features.shape), np.array([own == "category" for own in features.dtypes])
+    for column, (_, values) in enumerate(features.items()):
+        X[:, column] = values.cat.codes.where(values.notna()) if coded[column] else values
     if not source.is_regression:
-        y, classes = pd.factorize(table.labels, sort=True)
+        y, classes = pd.factorize(y, sort=True)
         y = y.astype(CLASS_CODE)
-    return Dataset(
-        X,
-        y,
-        list(classes),
-        list(table.features),
-        categorical,
-        table.groups,
-        recipe.get("credit", ""),
-        table.notes,
-    )
+    return Dataset(X, y, list(classes), list(features), coded, table.groups, credit, table.notes)
 
 
 def _generated(recipe: dict[str, Any]) -> Dataset:
@@ -63,12 +49,6 @@ def _generated(recipe: dict[str, Any]) -> Dataset:
     check_shape(rows, 1)
     X, y = generate(name, rows, named_rng(recipe["seed"], name, "generator"))
     check_task(y.astype(str), name)
-    return Dataset(
-        X,
-        y.astype(CLASS_CODE),
-        [str(code) for code in range(y.max() + 1)],
-        [f"x{column + 1}" for column in range(X.shape[1])],
-        np.zeros(X.shape[1], dtype=bool),
-        credit=recipe.get("credit", ""),
-        notes=[f"Drawn from the generator {name}."],
-    )
+    classes, columns = list(map(str, range(y.max() + 1))), [f"x{at + 1}" for at in range(len(X.T))]
+    coded, notes = np.zeros(len(columns), bool), [f"Drawn from the generator {name}."]
+    return Dataset(X, y.astype(CLASS_CODE), classes, columns, coded, notes=notes)

@@ -11,7 +11,7 @@ from workflow_lib.data.catalogue import catalogue
 from workflow_lib.data.dataset import Source
 from workflow_lib.data.downloads import DownloadError, fetch, fetch_openml
 from workflow_lib.data.generators import GENERATORS
-from workflow_lib.data.limits import check_file
+from workflow_lib.data.limits import checked_file
 from workflow_lib.data.spec import ORIGINS, DatasetSpec, Reading
 
 GENERATED_ROWS = 1300
@@ -46,7 +46,7 @@ def locate(
     name: str, datasets: Mapping[str, DatasetSpec], data_dir: str | None, seed: int = 0
 ) -> Source:
     """Find the data set `name` of a config, downloading it if need be."""
-    spec = _Resolver(datasets, data_dir).of_config(name, ())
+    spec = _resolved(name, datasets, data_dir)
     kept = {*Reading.model_fields, "generator", "rows", "credit"}
     recipe = spec.model_dump(mode="json", include=kept, exclude_defaults=True)
     if spec.generator:
@@ -54,8 +54,7 @@ def locate(
     if spec.votes:
         folds = [{part: str(_file(name, own[part])) for part in own} for own in spec.vote_files]
         recipe["votes"] = [{part: file_digest(Path(own[part])) for part in own} for own in folds]
-        more = {part: path for part, path in folds[0].items() if part != "votes"}
-        return Source(folds[0]["votes"], recipe, more, folds)
+        return Source(folds[0]["votes"], recipe, folds)
     path = _file(name, spec.path or "")
     digest = file_digest(path)
     if spec.sha256 not in (None, digest):
@@ -73,61 +72,47 @@ def _generator_recipe(name: str, recipe: dict[str, Any], seed: int) -> dict[str,
 
 
 def _file(name: str, given: str) -> Path:
-    path = Path(given).expanduser()
-    with about(f"datasets.{name}: {path}"):
-        check_file(path)
-    return path
+    with about(f"datasets.{name}: {given}"):
+        return checked_file(Path(given).expanduser())
 
 
-class _Resolver:
-    """Follows `from`, the catalogue, `data_dir` and downloads to a local file or a generator."""
+def _resolved(
+    name: str, datasets: Mapping[str, DatasetSpec], data_dir: str | None, *children: str
+) -> DatasetSpec:
+    """Follow `from`, the catalogue, `data_dir` and downloads to a local file or a generator."""
+    spec = datasets[name]
+    if spec.path or spec.generator or spec.votes:
+        return spec
+    if spec.url and not spec.sha256:
+        raise UserError(f"datasets.{name}: add sha256, as `sha256sum FILE` prints it.")
+    if spec.url or spec.openml:
+        supplied = _supplied(name, data_dir)
+        return _derived(supplied, spec) if supplied else _downloaded(name, spec)
+    if (parent := spec.parent or name) in children:
+        circle = " -> ".join([*children, name, parent])
+        raise UserError(f"datasets.{name}.from goes round in a circle: {circle}.")
+    if parent != name and parent in datasets:
+        return _derived(_resolved(parent, datasets, data_dir, *children, name), spec, name)
+    base = _of_catalogue(parent, data_dir) if parent in catalogue() else _supplied(parent, data_dir)
+    if base is None:
+        fault = unknown_name("data set", parent, {*catalogue(), *datasets} - {name})
+        raise UserError(f"datasets.{name}: {fault} For a file of your own, set `path`.")
+    return _derived(base, spec, name)
 
-    def __init__(self, datasets: Mapping[str, DatasetSpec], data_dir: str | None) -> None:
-        self.datasets = datasets
-        self.data_dir = data_dir
 
-    def of_config(self, name: str, children: tuple[str, ...]) -> DatasetSpec:
-        spec = self.datasets[name]
-        if spec.path or spec.generator or spec.votes:
-            return spec
-        if spec.url or spec.openml:
-            if spec.url and not spec.sha256:
-                raise UserError(f"datasets.{name}: add sha256, as `sha256sum FILE` prints it.")
-            supplied = self._supplied(name)
-            return _derived(supplied, spec) if supplied else _downloaded(name, spec)
-        parent = spec.parent or name
-        if parent in children:
-            circle = " -> ".join([*children, name, parent])
-            raise UserError(f"datasets.{name}.from goes round in a circle: {circle}.")
-        if parent != name and parent in self.datasets:
-            base = self.of_config(parent, (*children, name))
-        elif parent in catalogue():
-            base = self._of_catalogue(parent)
-        elif supplied := self._supplied(parent):
-            base = supplied
-        else:
-            fault = unknown_name("data set", parent, {*catalogue(), *self.datasets} - {name})
-            raise UserError(f"datasets.{name}: {fault} For a file of your own, set `path`.")
-        return _derived(base, spec, name)
+def _of_catalogue(name: str, data_dir: str | None) -> DatasetSpec:
+    entry = catalogue()[name]
+    if entry.parent:
+        return _derived(_of_catalogue(entry.parent, data_dir), entry)
+    if entry.path or entry.generator:
+        return entry
+    own = _supplied(name, data_dir)  # The entry's reading keys describe only the download.
+    return own.model_copy(update={"credit": entry.credit}) if own else _downloaded(name, entry)
 
-    def _of_catalogue(self, name: str) -> DatasetSpec:
-        entry = catalogue()[name]
-        if entry.parent:
-            return _derived(self._of_catalogue(entry.parent), entry)
-        if entry.path or entry.generator:
-            return entry
-        # The entry's reading keys describe the download, not a copy in data_dir.
-        supplied = self._supplied(name)
-        if supplied:
-            return supplied.model_copy(update={"credit": entry.credit})
-        return _downloaded(name, entry)
 
-    def _supplied(self, name: str) -> DatasetSpec | None:
-        for suffix in (".csv.gz", ".csv") if self.data_dir else ():
-            path = Path(self.data_dir or "").expanduser() / f"{name}{suffix}"
-            if path.is_file():
-                return DatasetSpec.model_validate({"path": str(path)})
-        return None
+def _supplied(name: str, data_dir: str | None) -> DatasetSpec | None:
+    paths = (Path(data_dir or "").expanduser() / f"{name}{end}" for end in (".csv.gz", ".csv"))
+    return next((DatasetSpec(path=str(own)) for own in paths if data_dir and own.is_file()), None)
 
 
 def _downloaded(name: str, spec: DatasetSpec) -> DatasetSpec:
@@ -156,11 +141,10 @@ def _derived(base: DatasetSpec, spec: DatasetSpec, name: str = "") -> DatasetSpe
     if "label" in own and spec.label != base.label:
         update.setdefault("classes", None)
     elif spec.classes and base.classes:
-        for old in (old for olds in spec.classes.values() for old in olds):
-            if old not in base.classes:
-                raise UserError(
-                    f"datasets.{name}.classes: {unknown_name('class', old, base.classes)}"
-                )
+        for old in sorted(
+            {old for olds in spec.classes.values() for old in olds} - {*base.classes}
+        ):
+            raise UserError(f"datasets.{name}.classes: {unknown_name('class', old, base.classes)}")
         update["classes"] = {
             new: [first for old in olds for first in base.classes[old]]
             for new, olds in spec.classes.items()

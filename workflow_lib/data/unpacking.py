@@ -16,10 +16,9 @@ from charset_normalizer import from_bytes
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
-from workflow_lib.data.limits import MAX_LINE, MAX_ROWS, check_bytes, check_file, check_shape
+from workflow_lib.data.limits import MAX_LINE, check_bytes, check_shape, checked_file
 
-Line = tuple[int, str]
-"""A line's number, from 1, and its text."""
+Line = tuple[int, str]  # Its number, from 1, and its text.
 
 ZIP = b"PK\x03\x04"
 PACKERS = {rb"\x1f\x8b": gzip, rb"BZh[1-9]1AY&SY": bz2, rb"\xfd7zXZ": lzma}
@@ -42,9 +41,8 @@ FORMATS = "CSV, TSV, ARFF, KEEL, libsvm, Parquet or Excel (.xlsx)"
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """The file's content, unpacked if it is gzip, bzip2, xz or a zip of one file."""
-    check_file(path)
     try:
-        with path.open("rb") as file:
+        with checked_file(path).open("rb") as file:
             yield _inside(_inside(file))  # Twice, for a .gz that a server has packed again.
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise UserError(f"the archive is cut off or damaged ({error}). Copy it again.") from None
@@ -100,21 +98,31 @@ def encoding_of(content: bytes) -> str:
     return [*usual, *mess, "utf_8"][0]
 
 
-def lines_of(stream: IO[bytes], encoding: str | None, notes: list[str]) -> Iterator[Line]:
-    """The lines, ending in "\\n". A guessed code page is added to `notes`."""
-    sample = measure(stream)
-    chosen = encoding or encoding_of(sample)
-    if not encoding and not chosen.startswith("utf"):
-        notes.append(f"Not UTF-8, so read as {chosen}; set `encoding` if names look wrong.")
-    try:
-        with io.TextIOWrapper(stream, chosen) as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 2), ""), 1):
-                if len(line) > MAX_LINE + 1:
-                    raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
-                if number > MAX_ROWS:
-                    check_shape(number - 1, 1)
-                yield number, line.removeprefix("\ufeff") or "\n"
-    except UnicodeError:
-        raise UserError(
-            f"it is cut off, or is not {chosen} text. Set `encoding`, or save it as {FORMATS}."
-        ) from None
+class Lines:
+    """A text, by lines or in bulk. Each ends in "\\n", and `count` is the last one's number."""
+
+    def __init__(self, stream: IO[bytes], encoding: str, skipped: list[int]) -> None:
+        self.file, self.skipped = io.TextIOWrapper(stream, encoding), set(skipped)
+        self.count, self.open_end = 0, False
+
+    def __iter__(self) -> Iterator[Line]:
+        while line := self.read(0):
+            if self.count not in self.skipped:
+                yield self.count, line
+
+    def read(self, size: int) -> str:
+        """So many characters, and the rest of the line."""
+        try:
+            text = self.file.read(size) + (rest := self.file.readline(MAX_LINE + 2))
+        except UnicodeError:
+            advice = f"Set `encoding`, or save it as {FORMATS}."
+            raise UserError(
+                f"it is cut off, or is not {self.file.encoding} text. {advice}"
+            ) from None
+        if len(rest) > MAX_LINE + 1:
+            raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
+        if text and text[-1] != "\n":
+            text, self.open_end = text + "\n", True
+        self.count += text.count("\n")
+        check_shape(self.count - 1, 1)
+        return text.replace("\ufeff", "")

@@ -13,8 +13,7 @@ import pyarrow as pa
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
 from workflow_lib.data.dates import days_since_1970
-from workflow_lib.data.formats.rows import Row, blocks_of, ragged, stack, unclosed
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import MEND, Grid, Row, blocks_of, ragged, stack, unclosed
 from workflow_lib.data.notation import is_number, tidy
 from workflow_lib.data.spec import MISSING
 from workflow_lib.data.unpacking import Line
@@ -74,9 +73,9 @@ def _declarations(lines: Iterator[Line]) -> tuple[Grid, dict[int, str]]:
             roles[role[1].lower()] = [tidy(name) for name in _values(role[2])]
         elif statement.lower().startswith("@attribute"):
             if not (match := _ATTRIBUTE.fullmatch(statement)):
+                kinds = "numeric, string, date or {a, list}"
                 raise UserError(
-                    f"cannot read {quoted([statement])}. An attribute needs a name and a type: "
-                    "numeric, string, date or {a, list}."
+                    f"cannot read {quoted([statement])}. It needs a name, then {kinds}."
                 )
             column, kind = len(grid.names), match[2]
             grid.names.append(tidy(_unquoted(match[1])))
@@ -89,10 +88,8 @@ def _declarations(lines: Iterator[Line]) -> tuple[Grid, dict[int, str]]:
     if not grid.names:
         raise UserError("it declares no @attribute.")
     outputs = [grid.find(name, "@outputs") for name in roles.get("output", ())]
-    inputs = " ".join(roles.get("input", grid.names)).casefold().split()
-    unlisted = {
-        at for at, name in enumerate(grid.names) if not {*name.casefold().split()} <= {*inputs}
-    }
+    inputs = set(" ".join(roles.get("input", grid.names)).casefold().split())
+    unlisted = {at for at, name in enumerate(grid.names) if {*name.casefold().split()} - inputs}
     grid.format, grid.unused = "KEEL" if roles else "ARFF", unlisted.union(outputs)
     grid.label = outputs[0] if len(outputs) == 1 else None
     return grid, dates
@@ -120,15 +117,10 @@ def _rows(lines: Iterator[Line], grid: Grid) -> Iterator[Row]:
             raise UserError(f"line {number} has an instance weight. Remove the weights.")
         if line[0] == "{":
             pairs = [(int(index), value) for index, value in _PAIR.findall(line[1:-1])]
-            if (
-                line[-1] != "}"
-                or _PAIR.sub("", line[1:-1]).strip()
-                or max(dict(pairs), default=0) >= width
-            ):
-                raise UserError(
-                    f"line {number} is cut off, or is not {{index value, ...}} with indices from 0 "
-                    f"to {width - 1}. Correct it, or list it under `skip_lines`."
-                )
+            rest, last = _PAIR.sub("", line[1:-1]).strip() + line[-1], max(dict(pairs), default=0)
+            if rest != "}" or last >= width:
+                form = f"{{index value, ...}} with indices from 0 to {width - 1}"
+                raise UserError(f"line {number} is cut off, or is not {form}. {MEND}")
         else:
             fields = _FIELD.findall(line + ",") if "'" in line or '"' in line else line.split(",")
             # Weka takes any run of commas and spaces as one separator.

@@ -12,8 +12,7 @@ import pyarrow as pa
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.layout import find_table
-from workflow_lib.data.formats.rows import Row
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import Grid, Row
 from workflow_lib.data.limits import MIN_ROWS, check_bytes, check_shape
 from workflow_lib.data.notation import tidy
 from workflow_lib.data.spec import Reading

@@ -4,70 +4,72 @@ Arrow cuts the bulk. The csv module cuts the top, and any block whose lines are 
 """
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow import csv as arrow_csv
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.formats.layout import Body, find_table
-from workflow_lib.data.formats.rows import Block, Row, unclosed
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import Block, Grid, Row, unclosed
 from workflow_lib.data.limits import MAX_LINE
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.unpacking import Line
+from workflow_lib.data.unpacking import Line, Lines
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _END = "\ud800"  # Decoded text never holds this.
 
 
-def read_delimited(
-    lines: Iterator[Line], head: list[str], reading: Reading, known: Collection[str]
-) -> Grid:
+def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Collection[str]) -> Grid:
     if declared := re.fullmatch(r'"?sep=(.)"?\n', head[0]):
-        lines, head = islice(lines, 1, None), head[1:]
+        next(number for number, line in lines if line == head[0])
+        head = head[1:]
     quotes = {q: rf"(?m)(?:^|[,;|\t]) *{q}[^{q}\n]*{q}(?=[,;|\s]|$)" for q in "\"'"}
     quote = max(quotes, key=lambda q: len(re.findall(quotes[q], "".join(head))))
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
 
     def bulk(body: Body) -> Iterator[Block]:
-        while block := list(islice(lines, 400_000 // body.width + 50)):
-            if cut := _cut_by_arrow(block, separator, quote, body.width):
-                yield cut
+        while (first := lines.count + 1) and (
+            text := lines.read(min(2**20 + 1000 * body.width, MAX_LINE))
+        ):
+            numbers = np.arange(first, lines.count + 1)
+            cut = _cut_by_arrow(text, separator, quote, body.width)
+            if cut and len(cut[0]) == len(numbers) and max(lines.skipped, default=0) < first:
+                yield numbers, cut
             else:
-                yield from body.blocks(_fields(chain(block, lines), separator, quote, block[-1][0]))
+                block = enumerate(io.StringIO(text), first)
+                wanted = chain((line for line in block if line[0] not in lines.skipped), lines)
+                yield from body.blocks(_fields(wanted, separator, quote, lines.count))
 
     name = f"text separated by {SEPARATORS.get(separator, repr(separator))}"
-    grid = find_table(name, _fields(lines, separator, quote), reading, known, bulk=bulk)
+    grid = find_table(name, _fields(iter(lines), separator, quote), reading, known, bulk=bulk)
     grid.separator = separator
     return grid
 
 
-def _cut_by_arrow(block: list[Line], separator: str, quote: str, width: int) -> Block | None:
-    """None unless each line is one row of this width, with no spaces that only pad."""
-    block = [line for line in block if line[1] != "\n"]
-    text, names = "".join(line for _, line in block), list(map(str, range(width)))
+def _cut_by_arrow(text: str, separator: str, quote: str, width: int) -> list[pa.Array] | None:
+    """The columns. None unless each row has this width, with no spaces that only pad."""
+    names = list(map(str, range(width)))
     if quote in text and (text.count(quote) % 2 or f" {quote}" in text):
         return None
     if separator == " " and any(pad in f"\n{text}" for pad in ("  ", "\t", " \n", "\n ")):
         return None
-    with suppress(ValueError):
-        content = text.encode()
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(content) + 1
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    with suppress(ValueError, IndexError):
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * len(text)),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=quote),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False),
         )
-        if len(table) == len(block):
-            return [number for number, _ in block], [own.combine_chunks() for own in table.columns]
+        return [own.chunk(0) for own in table.columns]
     return None
 
 
@@ -75,7 +77,7 @@ def _fields(lines: Iterator[Line], separator: str, quote: str, last: int = 0) ->
     """Each record and its first line, up to line `last`. A run of spaces is one separator."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     padded_quote = re.compile(f"(^|{re.escape(separator)}) +{quote}")
-    reached = 0
+    reader, reached = partial(csv.reader, delimiter=separator, quotechar=quote), 0
 
     def texts() -> Iterator[str]:
         nonlocal reached
@@ -86,13 +88,10 @@ def _fields(lines: Iterator[Line], separator: str, quote: str, last: int = 0) ->
     for line in waiting:
         start, padded = reached, separator == " " or (quote in line and padded_quote.search(line))
         record = chain([line], waiting, [_END])  # A quoted field may run over several lines.
-        reader = csv.reader(
-            record, delimiter=separator, quotechar=quote, skipinitialspace=bool(padded)
-        )
         try:
-            cells = next(reader)
+            cells = next(reader(record, skipinitialspace=bool(padded)))
         except csv.Error:
-            raise unclosed(start) from None
+            cells = [_END]
         if cells and cells[-1].endswith(_END):
             raise unclosed(start)
         yield start, cells
@@ -108,9 +107,8 @@ def _separator(head: list[str], quote: str) -> str:
     # Words have spaces too, so those win a close race only against uneven runs of tabs.
     if tabs[1] != spaces[1]:
         fits[" "] = (spaces[0] - 0.15, spaces[1])
-    rows = [
-        re.split(r"[\s;|]+", re.sub(f"{quote}.*?{quote}", "x", line).strip()) for line in head[-20:]
-    ]
+    unquoted = (re.sub(f"{quote}.*?{quote}", "x", line).strip() for line in head[-20:])
+    rows = [re.split(r"[\s;|]+", line) for line in unquoted]
     if all(len(row) > 1 and all(is_number(at) for at in row if "," in at) for row in rows):
         del fits[","]  # Each comma is inside a number.
     best = max(fits, key=lambda separator: fits[separator][0])

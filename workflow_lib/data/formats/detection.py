@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import chain
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
+from workflow_lib.data import unpacking
 from workflow_lib.data.formats.arff import is_arff, read_arff
 from workflow_lib.data.formats.binary import read_excel, read_parquet
 from workflow_lib.data.formats.delimited import read_delimited
 from workflow_lib.data.formats.libsvm import is_libsvm, read_libsvm
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.unpacking import FORMATS, ZIP, Line, first_bytes, lines_of, measure, unpacked
+from workflow_lib.data.unpacking import FORMATS, ZIP, Lines, encoding_of, measure
 
 OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Excel file",
@@ -31,8 +31,8 @@ OTHER_FORMATS = {
 
 def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid:
     """The cells of a file that has at least one row. A row of `known` names is the header."""
-    with unpacked(path) as stream:
-        start = first_bytes(stream)
+    with unpacking.unpacked(path) as stream:
+        start = unpacking.first_bytes(stream)
         for magic, kind in OTHER_FORMATS.items():
             if re.match(magic, start):
                 raise UserError(f"it is {kind}. The formats that are read are {FORMATS}.")
@@ -51,36 +51,28 @@ def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid
 
 
 def _read_text(stream: IO[bytes], reading: Reading, known: Collection[str]) -> Grid:
-    notes: list[str] = []
-    unended, skipped = [], set(reading.skip_lines)
-
-    def wanted() -> Iterator[Line]:
-        for number, line in lines_of(stream, reading.encoding, notes):
-            if line[-1] != "\n":
-                unended.append(number)
-            if number not in skipped:
-                yield number, line
-
+    sample = measure(stream)
+    encoding = reading.encoding or encoding_of(sample)
+    lines, head, size = Lines(stream, encoding, reading.skip_lines), [], 0
     # The first lines with content tell the format: up to 200, and fewer if they are very long.
-    lines, start, head, size = wanted(), [], [], 0
-    for number, line in lines:
-        start.append((number, line))
+    for _, line in lines:
         if line.strip() and not line.lstrip().startswith("%"):  # ARFF's comments run for pages.
             head.append(line)
-        size += len(line)
-        if len(head) == 200 or (size > 2**18 and len(head) >= 10):
+        if len(head) == 200 or ((size := size + len(line)) > 2**18 and len(head) >= 10):
             break
+    lines.file.seek(0)
+    lines.count = 0
     if len(re.findall(r"[\0-\x08\x0e-\x19]", top := "".join(head)[:4000])) > 4 + len(top) / 20:
         raise UserError(f"it is not a table in a known format. Save it as {FORMATS}.")
-    head = head or [line for _, line in start] or [""]
-    if is_arff(head):
-        grid = read_arff(chain(start, lines))
+    if head and is_arff(head):
+        grid = read_arff(iter(lines))
     elif reading.separator is None and is_libsvm(head):
-        grid = read_libsvm(chain(start, lines))
+        grid = read_libsvm(lines)
     else:
-        grid = read_delimited(chain(start, lines), head, reading, known)
-    grid.open_end = len(grid.lines) > 0 and grid.lines[-1] in unended
-    grid.notes[:0] = notes
+        grid = read_delimited(lines, head or [""], reading, known)
+    grid.open_end = lines.open_end and lines.count in grid.lines[-1:]
+    if not reading.encoding and not encoding.startswith("utf"):
+        grid.notes[:0] = [f"Not UTF-8, so read as {encoding}; set `encoding` if names look wrong."]
     return grid
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
-from workflow_lib.data.formats.rows import Row, fitted
+from workflow_lib.data.grid import Row, fitted
 from workflow_lib.data.labels import LABEL_NAMES
 from workflow_lib.data.notation import is_gap, is_number, readings
 from workflow_lib.data.spec import Reading
@@ -53,15 +53,15 @@ class Profile:
         return evidence
 
     def is_all_names(self, row: list[str]) -> bool:
-        return all(row[1:]) and bool(
-            self.is_header(row) and {"word", "new"} & {*self._evidence(row)}
-        )
+        misfits = self._evidence(row).keys() & {"word", "new"}
+        return all(row[1:]) and bool(misfits and self.is_header(row))
 
     def is_words(self, row: list[str]) -> bool:
-        """Nothing in the row fits its column, and it has words above numbers."""
+        """Nothing in the row fits its column, and it has words above numbers, or only dashes."""
         evidence = self._evidence(row)
         fits = evidence["number"] + evidence["known"] + sum(cell in ("?", "NA") for cell in row)
-        return evidence["word"] > 0 and not fits and not any(map(_MEASURED.fullmatch, row))
+        words = evidence["word"] > 0 and not any(map(_MEASURED.fullmatch, row))
+        return not fits and (words or not "".join(row).strip("-"))
 
     def is_header(self, row: list[str]) -> bool | None:
         """None if it could be either."""
@@ -69,12 +69,8 @@ class Profile:
             return not any(map(is_number, row))
         evidence = self._evidence(row)
         fits, misfits = evidence["number"] + evidence["known"], evidence["word"] + evidence["new"]
-        named = any(
-            row[at].lower() in LABEL_NAMES and row[at] not in seen
-            for at, seen in self.values.items()
-            if at < len(row)
-        )
-        if named or not fits:
+        labels = (at for at, cell in enumerate(row) if cell.lower() in LABEL_NAMES)
+        if not fits or any(row[at] not in self.values.get(at, row) for at in labels):
             return True
         if self._names_by_number(row, misfits > 0 and not evidence["known"]):
             return True
@@ -105,7 +101,9 @@ def find_header(
     rows, header = [fitted(cells, width) for _, cells in head], reading.header
     fitting = [row for row in rows if len(row) == width]
     used = [at for at in range(width) if any(row[at] for row in fitting[len(fitting) // 2 :])]
+    # A header may be one name short: of R's row names, or of words before nothing but numbers.
     numbered = len({row[0] for row in fitting}) == len(fitting)
+    numbered |= width > 5 and [*map(is_number, fitting[-1])] == [False] + [True] * (width - 1)
 
     def profile(above: int) -> Profile:
         return Profile(_rows_below(rows, above, width))
@@ -132,10 +130,8 @@ def find_header(
         header = True  # The label was asked for by a name in this row.
     verdict = header if header is not None else names is not None and profile(at).is_header(names)
     if verdict is None:
-        raise UserError(
-            f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}. "
-            "Set `header` to true or false."
-        )
+        doubt = f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}"
+        raise UserError(f"{doubt}. Set `header` to true or false.")
     return (at, names, at + 1) if verdict and names else (at, None, at)
 
 
@@ -163,7 +159,7 @@ def _as_names(row: list[str], width: int, used: list[int], numbered: bool) -> li
     if len(row) == width - 1 and width - 1 not in used:  # Only the data lines end in a separator.
         return [*row, ""]
     if numbered and len(row) == width - 1 > 1 and row[0] != "#" and not any(map(is_number, row)):
-        return ["", *row]  # R gives its row names no name.
+        return ["", *row]
     return None
 
 

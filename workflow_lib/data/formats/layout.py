@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
 from workflow_lib.data.formats.header import find_header
-from workflow_lib.data.formats.rows import Block, Row, blocks_of, fitted, ragged, stack
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import Block, Grid, Row, blocks_of, fitted, ragged, stack
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.notation import is_gap, is_number, plain_numbers, readings, tidy
 from workflow_lib.data.spec import Reading
@@ -94,6 +93,9 @@ def find_table(
     raw = top[first][1] if names == head[first][1] else names
     grid.written = [raw[at] or f"Unnamed: {at}" for at in used] if raw else []
     grid.columns = [grid.columns[at] for at in used]
+    is_short = names and not names[0] and len(head[first][1]) < body.width
+    if is_short and used[:1] == [0] and len(grid.columns[0].unique()) <= len(grid.lines) / 2:
+        grid.label = 0  # Row names would all differ.
     return grid
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import MEND, Grid
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.unpacking import Line
 
@@ -58,8 +58,6 @@ def _pairs(pairs: list[str], line: int) -> dict[int, float]:
                     raise ValueError(index)
                 own[int(index)] = float("nan" if value == "?" else value)
         except ValueError:
-            raise UserError(
-                f"line {line} has {quoted([pair])}, which is cut off, repeats an index or is not "
-                "index:value. Correct the line, or list it under `skip_lines`."
-            ) from None
+            fault = "which is cut off, repeats an index or is not index:value"
+            raise UserError(f"line {line} has {quoted([pair])}, {fault}. {MEND}") from None
     return own
