@@ -63,3 +63,15 @@ def test_rare_classes():
     aucs = table["roc_auc"]
     assert aucs["pruned"] < min(aucs["pruned for AUC"], aucs["shrunk"])
     assert table.loc["shrunk", "bytes"] < table.loc["pruned for AUC", "bytes"]
+
+
+def test_models(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = follow("models.md")
+    X, y, from_file = names["X_test"], names["y_test"], names["XGBClassifier"]()
+    from_file.load_model("small.json")
+    assert from_file.get_booster().num_boosted_rounds() == names["small_booster"].num_trees() == 10
+    for model in from_file, names["small_booster"], names["small_boosted"]:
+        assert (model.predict(X).round() == y).mean() > 0.9
+    assert names["small_forest"].score(names["rows"], names["progression"]) > 0.5
+    assert Path("forest.onnx").stat().st_size < 20_000

@@ -2,18 +2,22 @@
 
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from onnxruntime import InferenceSession
 from scipy import sparse
 from sklearn.metrics import log_loss
 
 from tests.support.boosted import KINDS, made, native, table
-from workflow_lib import shrink
+from workflow_lib import export, shrink
+from workflow_lib.cli.main import main
 from workflow_lib.shrinking import boosting, shrinker
 from workflow_lib.shrinking.distillation import Distillation
+from workflow_lib.shrinking.model_files import load_model
 from workflow_lib.trees import models
 from workflow_lib.trees.routing import scores
 
@@ -88,6 +92,7 @@ def test_labels_undo_no_weight_or_objective_and_the_scale_is_free(n_classes, set
     ours, whole = (native(m, X).reshape(600, -1)[:, -1] for m in (small, model))
     assert ours.mean() == pytest.approx(whole.mean(), rel=0.05)
     assert np.corrcoef(ours, whole)[0, 1] > 0.9
+    assert distance(small, shrink(model, X, None, 5, random_state=0), X) == 0
 
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
@@ -136,3 +141,29 @@ def test_a_library_s_own_table_is_refused_by_name():
     X, y = table(9, 2, plain=True)
     with pytest.raises(ValueError, match="X is a DMatrix"):
         shrink(made("xgboost", 2).fit(X, y).get_booster(), xgboost.DMatrix(X))
+
+
+@pytest.mark.parametrize(
+    ("library", "n_classes", "given", "out"),
+    [
+        ("lightgbm", 3, "model.txt", "small.txt"),
+        ("lightgbm", 0, "model.joblib.xz", "small.skops"),
+        ("xgboost", 2, "model.ubj", "small.json"),
+        ("histogram", 2, "model.joblib", "small.joblib"),
+        ("gradient", 0, "model.skops", "small.onnx"),
+    ],
+)
+def test_the_command_takes_each_library(tmp_path, monkeypatch, library, n_classes, given, out):
+    monkeypatch.chdir(tmp_path)
+    (X, y), (fresh, truth) = (table(seed, n_classes, library == "gradient") for seed in (0, 1))
+    X.assign(y=y).to_csv("train.csv", index=False)
+    fresh.assign(y=truth).to_csv("test.csv", index=False)
+    model = load_model(export(fitted(library, n_classes, X, y), given, X), allow_pickle=True)
+    line = f"shrink {given} train.csv --label y --test test.csv --out {out} --allow-pickle"
+    assert main(line.split()) == 0
+    expected = shrink(model, X, random_state=0)
+    if out.endswith("onnx"):
+        said = InferenceSession(out).run(None, {"X": fresh.to_numpy(np.float32)})[0]
+    else:
+        said = native(load_model(Path(out), allow_pickle=True), fresh)
+    assert said == pytest.approx(native(expected, fresh), abs=1e-5)

@@ -11,6 +11,7 @@ from workflow_lib.shrinking.api import shrink
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.studies.shrink.settings import FULL, ShrinkStepSettings, Target
 from workflow_lib.studies.shrink.trial import Score, Trial, timed, trials
+from workflow_lib.trees.models import is_boosted
 
 
 def run(job: Job[ShrinkStepSettings]) -> None:
@@ -37,6 +38,9 @@ def _regrown(trial: Trial, target: Target, refit: bool) -> Iterator[Score]:
                 raise
         else:
             yield trial.score(target.method(kind), small, seconds)
+            if is_boosted(small):  # Its fit uses no labels, so a second one would be the same.
+                yield trial.score(target.method("unlabelled"), small, seconds)
+                return
 
 
 def _own_trees(trial: Trial, sizes: list[Target], refit: bool) -> Iterator[Score]:
