@@ -96,8 +96,7 @@ def _tree_attributes(form: TreeSum) -> dict[str, Any]:
     attributes: dict[str, Any] = {}
     narrow = form.dtype is np.float32
     for number, tree in enumerate(form.trees):
-        n_splits, n_leaves = len(tree.column), len(tree.values)
-        children = np.where(tree.children < 0, n_splits + ~tree.children, tree.children)
+        n_splits, n_leaves, children = len(tree.column), len(tree.values), tree.child_nodes
         of_splits = {
             "nodes_featureids": tree.column,
             "nodes_values": rounded_down(tree.threshold) if narrow else tree.threshold,

@@ -53,9 +53,7 @@ def _check_model(library: Library) -> None:
         return
     form = library.read()
     for tree in form.trees:
-        n_splits = len(tree.column)
-        children = np.where(tree.children < 0, n_splits + ~tree.children, tree.children)
-        _check_links(np.arange(n_splits), children, tree.n_nodes)
+        _check_links(np.arange(len(tree.column)), tree.child_nodes, tree.n_nodes)
         _check_columns(tree.column, form.n_columns)
         if not form.n_categories[tree.column[np.isnan(tree.threshold)]].all():
             raise UserError("a tree is damaged: it looks for categories in a column of numbers.")

@@ -57,6 +57,11 @@ class Tree:
     def n_nodes(self) -> int:
         return len(self.column) + len(self.values)
 
+    @property
+    def child_nodes(self) -> np.ndarray:
+        """`children` in one numbering of the nodes, in which the leaves follow the splits."""
+        return np.where(self.children < 0, len(self.column) + ~self.children, self.children)
+
 
 @dataclass(frozen=True)
 class TreeSum:
@@ -143,8 +148,7 @@ class Nodes:
 
 
 def nodes_of(tree: Tree) -> Nodes:
-    n_splits = len(tree.column)
-    children = np.where(tree.children < 0, n_splits + ~tree.children, tree.children)
+    n_splits, children = len(tree.column), tree.child_nodes
     depth, levels = np.zeros(tree.n_nodes, dtype=np.intp), []
     level = np.arange(min(n_splits, 1))
     while len(level):

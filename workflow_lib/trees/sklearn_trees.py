@@ -1,7 +1,6 @@
 """One scikit-learn decision tree, read and written through the state that it is pickled with."""
 
 from copy import copy
-from typing import Any
 
 import numpy as np
 
@@ -90,7 +89,7 @@ def _impurity(nodes: Nodes) -> np.ndarray:
     return impurity
 
 
-def set_leaves(member: Any, leaf_values: np.ndarray, merge_within: float) -> None:
+def set_leaves(member: Model, leaf_values: np.ndarray, merge_within: float) -> None:
     """Give a tree new leaf values, of shape (leaves, the forest's classes), in place.
 
     A subtree whose leaves differ by at most `merge_within` in every class becomes one leaf. Each
