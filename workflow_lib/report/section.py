@@ -87,6 +87,7 @@ class Section:
             content = io.BytesIO()
             figure.savefig(content, format=suffix, dpi=DOTS_PER_INCH, metadata=metadata)
             contents[suffix] = content.getvalue()
+            figure.set_layout_engine(None)  # Laying it out again would take as long as drawing.
         block = {"kind": "figure", "caption": caption, "width": round(100 * figure.get_figwidth())}
         self._add(block, "figures", name, contents)
 
