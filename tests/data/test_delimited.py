@@ -182,6 +182,19 @@ def test_other_windows_encodings(tmp_path, encoding, names):
     assert [*table.features, table.label] == names.split(",")
 
 
+@pytest.mark.parametrize(
+    "odd", ["", '7,"two\nlines",p', '7, "padded",p', "# a comment", "x,word,y"]
+)
+def test_odd_lines_in_the_bulk_keep_later_lines_in_place(tmp_path, odd):
+    lines = ["x,word,y", *(f"{at % 97},{'long ' * 200},{'pq'[at % 2]}" for at in range(3000))]
+    content = "\n".join([*lines[:1500], odd, *lines[1500:], "1,2", "1,a,p\n"])
+    broken = content.count("\n") - 1
+    with pytest.raises(UserError, match=f"line {broken} has 2 fields"):
+        read(tmp_path, content)
+    table = read(tmp_path, content, skip_lines=[broken])
+    assert len(table.labels) == 3001 + odd.startswith("7")
+
+
 def test_repeated_names_stay_apart(tmp_path):
     table = read(tmp_path, CLEAN.replace("income", "age"))
     assert_clean(table, names=["age (0)", "age (1)", *NAMES[2:]])

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from workflow_lib.core.errors import UserError
 from workflow_lib.data.generators import GENERATORS, generate
 
 ROWS = 40_000
@@ -59,8 +58,3 @@ def test_each_waveform_class_blends_two_waves():
     at_the_peaks = [X[y == code][:, [6, 10, 14]].mean(axis=0) for code in range(3)]
     np.testing.assert_allclose(at_the_peaks, [[3, 2, 3], [4, 4, 1], [1, 4, 4]], atol=0.06)
     assert np.corrcoef(X[y == 0][:, [6, 14]].T)[0, 1] == pytest.approx(-0.75, abs=0.02)
-
-
-def test_an_unknown_generator_is_named():
-    with pytest.raises(UserError, match="'twonorm'"):
-        drawn("twonrom")

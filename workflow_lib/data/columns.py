@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
 from workflow_lib.data.dates import possible_days, seconds
 from workflow_lib.data.grid import Grid
@@ -14,6 +13,7 @@ from workflow_lib.data.notation import decimal_mark, is_gap, is_number, plain_nu
 from workflow_lib.data.spec import Reading
 
 LARGEST = float(np.finfo(np.float32).max)  # scikit-learn's trees work in float32.
+_MEND = "Correct it, list it under `missing`, or list the column under `categorical` or `drop`."
 _GRADE = re.compile(r"\d\d?[+-]?")
 
 
@@ -90,12 +90,9 @@ class ColumnTyper:
         return numbers
 
     def check_finite(self, column: int, numbers: np.ndarray) -> None:
-        for row in np.flatnonzero(np.abs(numbers) > LARGEST)[:1]:
-            fault = "infinite" if np.isinf(numbers[row]) else f"beyond ±{LARGEST:.1e}"
-            raise UserError(
-                f"{self.grid.cell(column, row)}, which is {fault}. Correct it, list it under "
-                "`missing`, or `drop` the column."
-            )
+        if len(rows := np.flatnonzero(np.abs(numbers) > LARGEST)):
+            fault = "infinite" if np.isinf(numbers[rows[0]]) else f"beyond ±{LARGEST:.1e}"
+            self.grid.refuse(column, rows, f", which is {fault}. {_MEND}")
 
     def _moments(self, column: int, texts: list[str], rows: np.ndarray) -> np.ndarray | None:
         """The values of dates, times or durations, each of which first stands in its row."""
@@ -103,11 +100,8 @@ class ColumnTyper:
             if (values := seconds(texts)) is not None:
                 self.remark("Read times and durations as seconds: {}.", column)
             return values
-        for row in rows[np.ptp(orders, axis=0) > 0][:1]:
-            raise UserError(
-                f"{self.grid.cell(column, row)}, where the day or the month may come first. Write "
-                "dates as 2024-01-31, or list the column under `categorical` or `drop`."
-            )
+        why = ", where the day or the month may come first. Write dates as 2024-01-31"
+        self.grid.refuse(column, rows[np.ptp(orders, axis=0) > 0], f"{why}, or set `categorical`.")
         self.remark("Read dates as days since 1970: {}.", column)
         return orders[0]
 
@@ -122,10 +116,7 @@ class ColumnTyper:
         if (words := np.array([not values for values in found])).any():
             stray = counts[words].sum()
             if stray <= 0.2 * counts.sum() and ((~words).sum() > 10 or stray <= 2):
-                raise UserError(
-                    f"{self.grid.cell(column, rows[words][0])} among numbers. Correct it, list it "
-                    "under `missing`, or list the column under `categorical` or `drop`."
-                )
+                self.grid.refuse(column, rows[words], f" among numbers. {_MEND}")
             self.remark("Read as categories, because they mix numbers and words: {}.", column)
             return None
         mark = self._column_decimal(column, texts, rows, found)
@@ -146,17 +137,12 @@ class ColumnTyper:
             mark, *others = {"," if "," in texts[at] else "." for at in twofold}
             if others or len(twofold) < len(found) or (mark == "," and self.grid.separator != ";"):
                 either = " or ".join(f"{own:.12g}" for own in sorted(found[twofold[0]].values()))
-                raise UserError(
-                    f"{self.grid.cell(column, rows[twofold[0]])}, which may be {either}. "
-                    "Set `decimal` to '.' or ','."
-                )
+                why = f", which may be {either}. Set `decimal` to '.' or ','."
+                self.grid.refuse(column, rows[twofold], why)
             self.remark("Read three digits as decimals, not thousands: {}; see `decimal`.", column)
         mark = mark or "."
-        for row in rows[[mark not in values for values in found]][:1]:
-            raise UserError(
-                f"{self.grid.cell(column, row)}, but the column's decimal mark is {mark!r}. "
-                "Correct it, or list the column under `categorical`."
-            )
+        others = rows[[mark not in values for values in found]]
+        self.grid.refuse(column, others, f", but the column's decimal mark is {mark!r}. {_MEND}")
         return mark
 
     def categories(self, column: int) -> pd.Categorical:

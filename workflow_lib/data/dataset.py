@@ -8,26 +8,14 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Dataset:
-    """Numbers only: categories and labels are codes in sorted order, and missing cells are NaN.
+    """Numbers only: categories and labels are codes in sorted order, and missing cells are NaN."""
 
-    Attributes
-    ----------
-    X : (rows, features) float64
-    y : (rows,) int16
-        For regression it is float64, and `classes` is empty.
-    categorical : (features,) bool
-    groups : (rows,) int or None
-        Rows of one group stay in one part of a split.
-    notes : list of str
-        Whatever was dropped, retyped or assumed while reading.
-    """
-
-    X: np.ndarray
-    y: np.ndarray
+    X: np.ndarray  # (rows, features) float64
+    y: np.ndarray  # (rows,) int16; float64 for regression, where `classes` is empty.
     classes: list[str]
     columns: list[str]
-    categorical: np.ndarray
-    groups: np.ndarray | None = None
+    categorical: np.ndarray  # (features,) bool
+    groups: np.ndarray | None = None  # Rows of one group stay in one part of a split.
     credit: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -50,20 +38,10 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Source:
-    """A data set, located.
+    """A data set, located. For votes, `folds` has each fold's "votes", "train" and "test" files."""
 
-    Attributes
-    ----------
-    path : str or None
-        A local file; None for a generator.
-    recipe : dict
-        All that decides the loaded data set, the files' digests included, as JSON values.
-    folds : list of dict
-        For votes that were made elsewhere: each fold's files, under "votes", "train" and "test".
-    """
-
-    path: str | None
-    recipe: dict[str, Any]
+    path: str | None  # None for a generator.
+    recipe: dict[str, Any]  # All that decides the loaded data set, with digests, as JSON values.
     folds: list[dict[str, str]] = field(default_factory=list)
 
     @property

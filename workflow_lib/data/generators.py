@@ -4,8 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from workflow_lib.core.errors import UserError, unknown_name
-
 NORM_FEATURES = 20
 WAVE_PEAKS = np.array([[7, 15], [7, 11], [15, 11]])
 # Top, upper left, upper right, middle, lower left, lower right, bottom.
@@ -50,7 +48,7 @@ def _led24(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.hstack([_led(y, rng), rng.integers(2, size=(len(y), 17))])
 
 
-_PROBLEMS: dict[str, tuple[int, Callable[[np.ndarray, np.random.Generator], np.ndarray]]] = {
+GENERATORS: dict[str, tuple[int, Callable[[np.ndarray, np.random.Generator], np.ndarray]]] = {
     "twonorm": (2, _twonorm),
     "threenorm": (2, _threenorm),
     "ringnorm": (2, _ringnorm),
@@ -59,13 +57,9 @@ _PROBLEMS: dict[str, tuple[int, Callable[[np.ndarray, np.random.Generator], np.n
     "led24": (10, _led24),
 }
 
-GENERATORS = tuple(_PROBLEMS)
-
 
 def generate(name: str, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Draw X, (rows, features) float64, and class codes y from 0. Classes are equally likely."""
-    if name not in _PROBLEMS:
-        raise UserError(unknown_name("generator", name, GENERATORS))
-    n_classes, draw_features = _PROBLEMS[name]
+    n_classes, draw_features = GENERATORS[name]
     y = rng.integers(n_classes, size=rows)
     return draw_features(y, rng), y

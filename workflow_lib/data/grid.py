@@ -59,10 +59,11 @@ class Grid:
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
-    def cell(self, column: int, row: int) -> str:
-        """The start of a message about one cell."""
-        value = quoted([str(self.columns[column][int(row)].as_py()).strip()])
-        return f"{self.place(row)}, column {self.names[column]!r} has {value}"
+    def refuse(self, column: int, rows: np.ndarray, why: str) -> None:
+        """Refuse this column's cell in the first of these rows, if there is one."""
+        for row in rows[:1].tolist():
+            value = quoted([str(self.columns[column][row].as_py()).strip()])
+            raise UserError(f"{self.place(row)}, column {self.names[column]!r} has {value}{why}")
 
     def distinct(
         self, column: int, spell: Callable[[str], str] = tidy
@@ -89,7 +90,7 @@ class Grid:
     def keep_rows(self, kept: np.ndarray) -> None:
         if not kept.all():
             self.lines = self.lines[kept]
-            for at, cells in enumerate(self.columns):
+            for at, cells in enumerate(self.columns):  # One at a time, to spare memory.
                 self.columns[at] = cells.filter(kept)
 
     def find(self, column: int | str, setting: str) -> int:
@@ -105,16 +106,9 @@ class Grid:
         if len(alike) == 1:
             return alike[0]
         if not self.has_header:
-            raise UserError(
-                f"{setting}: there is no column {name!r}, because no header was found. Give an "
-                f"index from 0 to {count - 1}, or set `header` if the first row holds the names."
-            )
+            advice = f"Give an index from 0 to {count - 1}, or set `header`."
+            raise UserError(f"{setting}: no header was found, so no column {name!r}. {advice}")
         raise UserError(f"{setting}: {unknown_name('column', name, self.names)}")
-
-
-def fitted(cells: list[str], width: int) -> list[str]:
-    """Without empty fields past the table's edge."""
-    return cells if any(map(str.strip, cells[width:])) else cells[:width]
 
 
 def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:

@@ -89,19 +89,15 @@ def check_task(labels: np.ndarray, name: str) -> None:
     """Refuse labels that no model could be trained and tested on. Floats are for regression."""
     sizes, rows = Counter(labels.tolist()), len(labels)
     if rows < MIN_ROWS:
-        raise UserError(
-            f"too few rows: it has {rows} with a label, and splitting needs {MIN_ROWS}."
-        )
+        raise UserError(f"too few rows: {rows} have a label, and splitting needs {MIN_ROWS}.")
     scattered = len(sizes) > rows / 2
     if len(sizes) == 1:
         fault = f"has only one class, {quoted(sizes)}, and at least two are needed."
     elif labels.dtype == np.float64:
         return
     elif all(map(is_number, sizes)) and _looks_continuous(sizes, scattered):
-        fault = (
-            f"looks continuous: {len(sizes):,} distinct numbers in {rows:,} rows. Bin the values, "
-            "or set `task` to regression for the study shrink."
-        )
+        fault = f"looks continuous: {len(sizes):,} distinct numbers in {rows:,} rows. Bin them, "
+        fault += "or set `task` to regression for the study shrink."
     elif len(sizes) > MAX_CLASSES:
         fault = f"has {len(sizes):,} classes, and the limit is {MAX_CLASSES:,}; see `classes`."
     elif scattered:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from workflow_lib.core.errors import UserError, about, unknown_name
 from workflow_lib.core.sources import file_digest
@@ -33,11 +32,9 @@ def locate_all(
         if data_dir is not None and not Path(data_dir).expanduser().is_dir():
             state += ", which is no folder"
         advice = f"data_dir {state}. A file there is a table with a header, and its label last."
-        if sources:
-            advice += (
-                "\nYour `datasets` replaces a preset's, so this leaves them out:\n"
-                f"  datasets: [{', '.join(sources)}]"
-            ) * all(name in catalogue() for name in sources)
+        if sources and sources.keys() <= catalogue().keys():
+            advice += "\nYour `datasets` replaces a preset's, so this leaves them out:"
+            advice += f"\n  datasets: [{', '.join(sources)}]"
         raise UserError("\n".join(["these data sets are not available:", *lacking, advice]))
     return sources
 
@@ -50,7 +47,12 @@ def locate(
     kept = {*Reading.model_fields, "generator", "rows", "credit"}
     recipe = spec.model_dump(mode="json", include=kept, exclude_defaults=True)
     if spec.generator:
-        return Source(None, _generator_recipe(name, recipe, seed))
+        if spec.generator not in GENERATORS:
+            fault = unknown_name("generator", spec.generator, GENERATORS)
+            raise UserError(f"datasets.{name}.generator: {fault}")
+        for key in sorted(recipe.keys() & Reading.model_fields.keys()):
+            raise UserError(f"datasets.{name}.{key}: this key is for files, not for a generator.")
+        return Source(None, {"rows": GENERATED_ROWS, **recipe, "seed": seed})
     if spec.votes:
         folds = [{part: str(_file(name, own[part])) for part in own} for own in spec.vote_files]
         recipe["votes"] = [{part: file_digest(Path(own[part])) for part in own} for own in folds]
@@ -60,15 +62,6 @@ def locate(
     if spec.sha256 not in (None, digest):
         raise UserError(f"datasets.{name}.sha256: {path} has {digest}, not {spec.sha256}.")
     return Source(str(path), {**recipe, "content": digest})
-
-
-def _generator_recipe(name: str, recipe: dict[str, Any], seed: int) -> dict[str, Any]:
-    if recipe["generator"] not in GENERATORS:
-        fault = unknown_name("generator", recipe["generator"], GENERATORS)
-        raise UserError(f"datasets.{name}.generator: {fault}")
-    for key in sorted(recipe.keys() & Reading.model_fields.keys()):
-        raise UserError(f"datasets.{name}.{key}: this key is for files, not for a generator.")
-    return {"rows": GENERATED_ROWS, **recipe, "seed": seed}
 
 
 def _file(name: str, given: str) -> Path:
@@ -141,14 +134,11 @@ def _derived(base: DatasetSpec, spec: DatasetSpec, name: str = "") -> DatasetSpe
     if "label" in own and spec.label != base.label:
         update.setdefault("classes", None)
     elif spec.classes and base.classes:
-        for old in sorted(
-            {old for olds in spec.classes.values() for old in olds} - {*base.classes}
-        ):
-            raise UserError(f"datasets.{name}.classes: {unknown_name('class', old, base.classes)}")
-        update["classes"] = {
-            new: [first for old in olds for first in base.classes[old]]
-            for new, olds in spec.classes.items()
-        }
+        update["classes"] = {new: [] for new in spec.classes}
+        for new, old in ((new, old) for new, olds in spec.classes.items() for old in olds):
+            if old not in (known := base.classes):
+                raise UserError(f"datasets.{name}.classes: {unknown_name('class', old, known)}")
+            update["classes"][new] += known[old]
     if not base.generator and own & {"classes", "label"}:
         update.setdefault("rows", None)  # The parent's count no longer holds.
     return base.model_copy(update=update)

@@ -3,20 +3,31 @@
 import codecs
 import re
 import unicodedata
-from typing import Any, Literal, Self
+from collections import Counter
+from itertools import chain
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from workflow_lib.core.settings import Positive, Settings
+from workflow_lib.core.settings import OneOrMany, Positive, Settings
 from workflow_lib.data.resampling import Shares
 
-Column = int | str
-
 ORIGINS = ("path", "url", "openml", "parent", "generator", "votes")
-"""The keys that say where a data set comes from."""
-
 MISSING = ("", "?", "NA", "N/A", "n/a", "nan", "NaN", "NULL", "null", "#N/A", "<NA>", "<null>")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _name(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError("YAML reads yes, no, on, off, true and false as booleans: quote the name.")
+    if isinstance(given, list | dict):
+        raise ValueError(f"give one name or index, not {given!r}.")
+    # Files are read with composed accents, and macOS may type them apart.
+    return unicodedata.normalize("NFC", given) if isinstance(given, str) else given
+
+
+Name = Annotated[str, BeforeValidator(_name)]
+Column = Annotated[int | str, BeforeValidator(_name)]
 
 
 class Reading(Settings):
@@ -24,12 +35,12 @@ class Reading(Settings):
 
     label: Column | None = None
     task: Literal["classification", "regression"] = "classification"
-    drop: list[Column] = Field(default_factory=list)
-    keep: list[Column] = Field(default_factory=list)
-    categorical: list[Column] = Field(default_factory=list)
+    drop: Annotated[list[Column], OneOrMany] = Field(default_factory=list)
+    keep: Annotated[list[Column], OneOrMany] = Field(default_factory=list)
+    categorical: Annotated[list[Column], OneOrMany] = Field(default_factory=list)
     group: Column | None = None
-    classes: dict[str, list[str]] | None = None
-    missing: list[str] | None = None
+    classes: dict[Name, Annotated[list[Name], OneOrMany]] | None = None
+    missing: Annotated[list[Name], OneOrMany] | None = None
     header: bool | None = None
     skip_lines: list[Positive] = Field(default_factory=list)
     separator: str | None = None
@@ -47,31 +58,18 @@ class Reading(Settings):
         """The texts that mean "missing" in any column."""
         return frozenset(MISSING if self.missing is None else ["", *self.missing])
 
-    @field_validator("drop", "keep", "categorical", "missing", mode="before")
-    @classmethod
-    def _one_or_many(cls, given: Any) -> Any:
-        return None if given is None else _names(given)
-
-    @field_validator("label", "group", mode="before")
-    @classmethod
-    def _one_name(cls, given: Any) -> Any:
-        if isinstance(given, list | dict):
-            raise ValueError(f"give one column, by name or index, not {given!r}.")
-        return _names(given)[0]
-
     @field_validator("classes", mode="before")
     @classmethod
     def _class_lists(cls, given: Any) -> Any:
-        if isinstance(given, list):
-            given = {label: label for label in map(str, _names(given))}
-        if not isinstance(given, dict):
-            return given
-        merged = {_names(new)[0]: _names(olds) for new, olds in given.items()}
-        labels = [str(old) for olds in merged.values() for old in olds]
-        for label in labels:
-            if labels.count(label) > 1:
+        return {str(_name(own)): own for own in given} if isinstance(given, list) else given
+
+    @field_validator("classes")
+    @classmethod
+    def _each_once(cls, given: dict[str, list[str]] | None) -> Any:
+        for label, count in Counter(chain(*(given or {}).values())).items():
+            if count > 1:
                 raise ValueError(f"the label {label!r} is listed twice.")
-        return merged
+        return given
 
     @field_validator("separator")
     @classmethod
@@ -91,28 +89,8 @@ class Reading(Settings):
         return given and codecs.lookup(given).name
 
 
-def _names(given: Any) -> list[Any]:
-    names = given if isinstance(given, list) else [given]
-    if any(isinstance(name, bool) for name in names):
-        raise ValueError("YAML reads yes, no, on, off, true and false as booleans: quote the name.")
-    # Files are read with composed accents, and macOS may type them apart.
-    return [unicodedata.normalize("NFC", name) if isinstance(name, str) else name for name in names]
-
-
 class DatasetSpec(Reading):
-    """Where a data set comes from, how to read it, and how to split it.
-
-    Attributes
-    ----------
-    votes, train_votes, test_votes : str, list of str or None
-        Files of members' answers that were made elsewhere; a list has one for each fold.
-    rows : int or None
-        How many rows a generator makes, or how many a file must give.
-    splits, shares
-        Replace the study's, for this data set.
-    sample : int or None
-        Each split is made from this many rows, drawn afresh.
-    """
+    """Where a data set comes from, how to read it, and how to split it; see docs/data.md."""
 
     path: str | None = None
     url: str | None = None

@@ -28,23 +28,11 @@ ID_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Table:
-    """A file as it was read.
-
-    Attributes
-    ----------
-    features : DataFrame
-        float64 columns with NaN for missing cells, and categorical ones with sorted categories.
-    labels : (rows,)
-        Text, with whole numbers spelled as "1" and "-1"; float64 for regression.
-    dropped : list of str
-        The columns that are neither features nor the label.
-    notes : list of str
-        Whatever was dropped, retyped or assumed. They never hold the file's path.
-    """
+    """A file as it was read. `notes` say what was dropped, retyped or assumed."""
 
     format: str
-    features: pd.DataFrame
-    labels: np.ndarray
+    features: pd.DataFrame  # float64 with NaN for missing cells, or sorted categories.
+    labels: np.ndarray  # Text, with whole numbers spelled as "1"; float64 for regression.
     label: str
     groups: np.ndarray | None
     dropped: list[str]
@@ -69,10 +57,7 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
 def assign_roles(
     grid: Grid, reading: Reading
 ) -> tuple[int, np.ndarray, np.ndarray | None, list[int]]:
-    """The label's column and values, the groups, and the other columns that are not dropped.
-
-    Rows without a label leave the grid.
-    """
+    """The label's column and values, the groups, and the other columns that are not dropped."""
     dropped = {grid.find(column, "drop") for column in reading.drop}
     group = None if reading.group is None else grid.find(reading.group, "group")
     apart = dropped if group is None else dropped | {group}
@@ -82,17 +67,14 @@ def assign_roles(
     labels = (read_targets if reading.task == "regression" else read_labels)(grid, label, reading)
     if dropped:
         grid.notes.append(f"Dropped as asked: {quoted(grid.names[at] for at in sorted(dropped))}.")
-    groups = None if group is None else _groups(grid, group, reading)
+    groups = None
+    if group is not None:
+        groups, texts = grid.distinct(group, spelling)
+        name, lacking = grid.names[group], pd.Index(texts).isin(grid.markers(group, reading))
+        for row in np.flatnonzero(lacking[groups])[:1]:
+            raise UserError(f"{grid.place(row)} has no group in {name!r}. Give every row one.")
+        grid.notes.append(f"{name!r} keeps {len(texts):,} groups together, and is no feature.")
     return label, labels, groups, sorted(set(range(len(grid.names))) - apart - {label})
-
-
-def _groups(grid: Grid, column: int, reading: Reading) -> np.ndarray:
-    codes, texts = grid.distinct(column, spelling)
-    name, missing = grid.names[column], grid.markers(column, reading)
-    for row in np.flatnonzero(np.array([text in missing for text in texts])[codes])[:1]:
-        raise UserError(f"{grid.place(row)} has no group in {name!r}. Give every row one.")
-    grid.notes.append(f"{name!r} keeps {len(texts):,} groups together, and is no feature.")
-    return codes
 
 
 def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str, pd.Series]:

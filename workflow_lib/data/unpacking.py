@@ -22,19 +22,8 @@ Line = tuple[int, str]  # Its number, from 1, and its text.
 
 ZIP = b"PK\x03\x04"
 PACKERS = {rb"\x1f\x8b": gzip, rb"BZh[1-9]1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "cp1251",
-    "cp1253",
-    "cp1255",
-    "cp1256",
-]
-ENCODINGS += ["cp932", "gbk", "cp949", "big5"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253"]
+ENCODINGS += ["cp1255", "cp1256", "cp932", "gbk", "cp949", "big5"]
 FORMATS = "CSV, TSV, ARFF, KEEL, libsvm, Parquet or Excel (.xlsx)"
 
 
@@ -115,14 +104,12 @@ class Lines:
         try:
             text = self.file.read(size) + (rest := self.file.readline(MAX_LINE + 2))
         except UnicodeError:
-            advice = f"Set `encoding`, or save it as {FORMATS}."
-            raise UserError(
-                f"it is cut off, or is not {self.file.encoding} text. {advice}"
-            ) from None
+            fault = f"it is cut off, or is not {self.file.encoding} text"
+            raise UserError(f"{fault}. Set `encoding`, or save it as {FORMATS}.") from None
         if len(rest) > MAX_LINE + 1:
             raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
         if text and text[-1] != "\n":
-            text, self.open_end = text + "\n", True
+            text, self.open_end = text.removesuffix("\x1a") + "\n", True  # DOS ends files so.
         self.count += text.count("\n")
         check_shape(self.count - 1, 1)
         return text.replace("\ufeff", "")

@@ -144,6 +144,6 @@ def _days(grid: Grid, column: int, pattern: str) -> pa.ChunkedArray:
     texts = grid.columns[column].to_numpy()
     form = re.sub(r"'([^']*)'|([yMdEHhmsSaZXz])\2*", translated, pattern)
     moments = pd.to_datetime(texts, format=form, exact=False, errors="coerce", utc=True)
-    for row in np.flatnonzero(moments.isna() & (texts != ""))[:1]:
-        raise UserError(f"{grid.cell(column, row)}, which is no date of the form {pattern}.")
+    wrong = np.flatnonzero(moments.isna() & (texts != ""))
+    grid.refuse(column, wrong, f", which is no date of the form {pattern}.")
     return pa.chunked_array([days_since_1970(moments)])

@@ -51,7 +51,7 @@ def read_excel(stream: IO[bytes], reading: Reading, known: Collection[str]) -> G
     try:
         from openpyxl import load_workbook
     except ImportError:
-        raise UserError('Excel needs an extra: pip install "ensprune[excel]"') from None
+        raise UserError('Excel needs an extra: pip install ".[excel]"') from None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which hold no data.

@@ -37,9 +37,8 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
 
     def bulk(body: Body) -> Iterator[Block]:
-        while (first := lines.count + 1) and (
-            text := lines.read(min(2**20 + 1000 * body.width, MAX_LINE))
-        ):
+        size, first = min(2**20 + 1000 * body.width, MAX_LINE), lines.count + 1
+        while text := lines.read(size):
             numbers = np.arange(first, lines.count + 1)
             cut = _cut_by_arrow(text, separator, quote, body.width)
             if cut and len(cut[0]) == len(numbers) and max(lines.skipped, default=0) < first:
@@ -48,6 +47,7 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
                 block = enumerate(io.StringIO(text), first)
                 wanted = chain((line for line in block if line[0] not in lines.skipped), lines)
                 yield from body.blocks(_fields(wanted, separator, quote, lines.count))
+            first = lines.count + 1
 
     name = f"text separated by {SEPARATORS.get(separator, repr(separator))}"
     grid = find_table(name, _fields(iter(lines), separator, quote), reading, known, bulk=bulk)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
-from workflow_lib.data.grid import Row, fitted
+from workflow_lib.data.grid import Row
 from workflow_lib.data.labels import LABEL_NAMES
 from workflow_lib.data.notation import is_gap, is_number, readings
 from workflow_lib.data.spec import Reading
@@ -133,6 +133,11 @@ def find_header(
         doubt = f"{unit} {head[at][0]} may be a header or data: {quoted(rows[at])}"
         raise UserError(f"{doubt}. Set `header` to true or false.")
     return (at, names, at + 1) if verdict and names else (at, None, at)
+
+
+def fitted(cells: list[str], width: int) -> list[str]:
+    """Without empty fields past the table's edge."""
+    return cells if any(map(str.strip, cells[width:])) else cells[:width]
 
 
 def _rows_below(rows: list[list[str]], above: int, width: int) -> list[list[str]]:

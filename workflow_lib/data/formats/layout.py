@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
-from workflow_lib.data.formats.header import find_header
-from workflow_lib.data.grid import Block, Grid, Row, blocks_of, fitted, ragged, stack
+from workflow_lib.data.formats.header import find_header, fitted
+from workflow_lib.data.grid import Block, Grid, Row, blocks_of, ragged, stack
 from workflow_lib.data.limits import check_shape
 from workflow_lib.data.notation import is_gap, is_number, plain_numbers, readings, tidy
 from workflow_lib.data.spec import Reading
@@ -53,19 +53,13 @@ def find_table(
     unit: str = "line",
     bulk: Callable[[Body], Iterator[Block]] | None = None,
 ) -> Grid:
-    """The table in `rows`. Every row with content that is left out gets a note.
-
-    `bulk` is a faster way to the rows that follow the first ones.
-    """
+    """The table, with a note on each row left out. `bulk` gives the later rows faster."""
     top = list(islice((row for row in rows if any(map(tidy, row[1]))), HEAD))
     if not top:
         raise UserError("the file is empty.")
     widths = Counter(len(cells) for _, cells in top if len(cells) > 1 or len(known) == 1)
     if not widths:
-        raise UserError(
-            "it has only one column, but a label and features are needed. If its fields are "
-            "separated by an unusual character, set `separator`."
-        )
+        raise UserError("it has only one column. If it should have more, set `separator`.")
     body = Body(widths.most_common(1)[0][0])
     check_shape(1, body.width)
     head = [(line, list(map(tidy, cells))) for line, cells in top]
