@@ -157,8 +157,18 @@ def test_mistakes_are_named(forest):
         stopping(forest, rule="Finite")
     with pytest.raises(UserError, match="21 features"):
         stopping(forest).predict(X[:, :5])
-    with pytest.raises(UserError, match="infinity"):
-        stopping(forest).predict(np.full((1, 21), np.inf))
+    for too_large in (np.inf, -np.inf, 1e39):
+        with pytest.raises(UserError, match="infinity"), np.errstate(over="ignore"):
+            stopping(forest).predict(np.full((1, 21), too_large))
+    with pytest.raises(UserError, match=r"Reshape|2D"):
+        stopping(forest).predict(X[0])
+
+
+def test_an_array_for_a_forest_with_column_names_is_warned_about():
+    frame = pd.DataFrame(X).add_prefix("x")
+    model = EarlyStoppingClassifier(RandomForestClassifier(3)).fit(frame, Y)
+    with pytest.warns(UserWarning, match="feature names"):
+        model.predict(X)
 
 
 def test_scikit_learn_conventions():

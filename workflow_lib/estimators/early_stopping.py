@@ -103,11 +103,28 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         """What knows the input columns. Before `fit` there is none, and so no such attributes."""
         return self.estimator_[0] if isinstance(self.estimator_, list | tuple) else self.estimator_
 
+    def _plain_rows(self, X: Any) -> np.ndarray | None:
+        """`X` as float32, if it is an array that the full checks would pass without a word.
+
+        Those checks take many times as long as the prediction of one row.
+        """
+        pool = self._pool
+        if pool.steps or pool.feature_names is not None:
+            return None
+        if type(X) is not np.ndarray or X.dtype.kind not in "fiub" or not X.size:
+            return None
+        rows = X.astype(np.float32, copy=False)
+        is_valid = rows.shape[1:] == (pool.n_features,) and not np.count_nonzero(np.isinf(rows))
+        return rows if is_valid else None
+
     def _poll(self, X: Any) -> Poll:
+        trees = getattr(self, "_trees", None)
+        if trees is not None and (plain := self._plain_rows(X)) is not None:
+            return poll_trees(trees, plain, self._table)
         check_is_fitted(self)
         rows = checked_rows(self._pool, X)
-        if self._trees is not None and not sparse.issparse(rows.given):
-            return poll_trees(self._trees, rows.float32, self._table)
+        if trees is not None and not sparse.issparse(rows.given):
+            return poll_trees(trees, rows.float32, self._table)
         still_open: Rows = rows
 
         def ask(member: int, positions: np.ndarray) -> np.ndarray:

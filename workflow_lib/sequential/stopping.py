@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import helper, kernel
 from workflow_lib.core.errors import UserError, unknown_name
 
 RULES = ("infinite", "finite")
@@ -81,7 +81,7 @@ def _log_choose(total: int, chosen: np.ndarray) -> np.ndarray:
     return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(np.maximum(total - chosen + 1, 0))
 
 
-@kernel
+@helper
 def _upset_probability(lead: int, rival: int, log_ways: np.ndarray, log_total: np.ndarray) -> float:
     """1 - `posterior.pair_probability`, as a binomial or hypergeometric tail."""
     draws, total = lead + rival + 1, 0.0
@@ -108,28 +108,7 @@ def _needed_votes(
 
 
 @kernel
-def is_settled(counts: np.ndarray, row: int, asked: int, table: StoppingTable) -> bool:
-    """Whether the rule stops on this row of `counts`, which sums to `asked`."""
-    lead, second = 0, 0
-    for code in range(counts.shape[1]):
-        second = max(second, min(lead, counts[row, code]))
-        lead = max(lead, counts[row, code])
-    if table.is_finite and lead - second > len(table.needed) - 1 - asked:
-        return True
-    if lead < table.needed[second]:
-        return False
-    if counts.shape[1] <= 2:
-        return True
-    risk = 0.0
-    for code in range(counts.shape[1]):
-        rival: Any = np.int64(counts[row, code])  # As wide as `lead`, to compile one callee.
-        if rival < lead:
-            risk += (1 - risk) * _upset_probability(lead, rival, table.log_ways, table.log_total)
-    return risk <= table.risk
-
-
-@kernel
-def _add_votes(
+def add_votes(
     counts: np.ndarray,
     stopped: np.ndarray,
     rows: np.ndarray,
@@ -137,10 +116,24 @@ def _add_votes(
     asked: int,
     table: StoppingTable,
 ) -> None:
-    for position in range(len(rows)):
-        row = rows[position]
+    """Count one vote for each of `rows`, which then have `asked`, and note where the rule stops."""
+    needed, log_ways, log_total, limit, is_finite = table
+    for position, row in enumerate(rows):
         counts[row, votes[position]] += 1
-        stopped[row] = is_settled(counts, row, asked, table)
+        lead, second = 0, 0
+        for code in range(counts.shape[1]):
+            second = max(second, min(lead, counts[row, code]))
+            lead = max(lead, counts[row, code])
+        risk, previous, upset = 0.0, -1, 0.0
+        if lead >= needed[second] and counts.shape[1] > 2:
+            for code in range(counts.shape[1]):
+                rival: Any = np.int64(counts[row, code])  # As wide as `lead`, for one callee.
+                if rival < lead:
+                    if rival != previous:  # Most classes have the same count, which is 0.
+                        upset = _upset_probability(lead, rival, log_ways, log_total)
+                    risk, previous = risk + (1 - risk) * upset, rival
+        is_certain = is_finite and lead - second > len(needed) - 1 - asked
+        stopped[row] = is_certain or (lead >= needed[second] and risk <= limit)
 
 
 def poll_members(
@@ -159,7 +152,7 @@ def poll_members(
         # The kernel checks no bounds.
         if votes.shape != rows.shape or not 0 <= votes.min() <= votes.max() < n_classes:
             raise ValueError(f"member {member} did not give one class code for each row")
-        _add_votes(poll.counts, poll.stopped, rows, votes, member + 1, table)
+        add_votes(poll.counts, poll.stopped, rows, votes, member + 1, table)
         rows = rows[~poll.stopped[rows]]
     return poll
 

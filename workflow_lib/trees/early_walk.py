@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-from workflow_lib.sequential.stopping import Poll, StoppingTable, is_settled
+from workflow_lib.sequential.stopping import Poll, StoppingTable, add_votes
 from workflow_lib.trees.form import Tree, rounded_down
 
 # Rows that pass through a tree together: they and the tree stay in the processor's cache.
@@ -72,28 +72,34 @@ def _walk(
     counts: np.ndarray,
     stopped: np.ndarray,
 ) -> None:
-    rows = np.empty(BLOCK, dtype=np.int64)
+    """The open rows descend a tree one level at a time, which needs no branch on the data."""
+    rows, places, links = np.empty((3, BLOCK), dtype=np.uint32)
+    votes = np.empty(BLOCK, dtype=np.int32)
     for start in range(0, len(X), BLOCK):
         n_open = min(BLOCK, len(X) - start)
-        for position in range(n_open):
-            rows[position] = start + position
-        for tree in range(len(roots)):
+        for place in range(n_open):
+            rows[place] = start + place
+        for tree, root in enumerate(roots):
+            for place in range(n_open):
+                places[place], links[place], votes[place] = place, root, ~root
+            descending = n_open * (root >= 0)
+            while descending:
+                kept = 0
+                for slot in range(descending):
+                    position, node = places[slot], links[slot]
+                    feature = np.uint32(nodes[node, FEATURE])
+                    value = X[rows[position], feature >> np.uint32(1)]
+                    side = (value > thresholds[node, THRESHOLD]) | (np.isnan(value) & feature)
+                    link = nodes[node, np.uint8(side)]
+                    votes[position] = ~link
+                    places[np.uint32(kept)], links[np.uint32(kept)] = position, link
+                    kept += link >= 0
+                descending = kept
+            add_votes(counts, stopped, rows[:n_open], votes, tree + 1, table)
             kept = 0
-            for position in range(n_open):
-                row, link = rows[position], roots[tree]
-                while link >= 0:
-                    feature = nodes[link, FEATURE]
-                    value = X[row, feature >> 1]
-                    side = (
-                        feature & 1 if np.isnan(value) else int(value > thresholds[link, THRESHOLD])
-                    )
-                    link = nodes[link, side]
-                counts[row, ~link] += 1
-                if is_settled(counts, row, tree + 1, table):
-                    stopped[row] = True
-                else:
-                    rows[kept] = row
-                    kept += 1
+            for row in rows[:n_open]:
+                rows[kept] = row
+                kept += not stopped[row]
             n_open = kept
             if not n_open:
                 break
