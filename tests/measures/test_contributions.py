@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tests.support import naive
 from tests.support.problems import fitted_trees, noisy_rows, problem_of, random_votes
 from workflow_lib.measures import diversity
-from workflow_lib.measures.contributions import contribution_diversity, feature_contributions
+from workflow_lib.measures.contributions import feature_contributions
 from workflow_lib.measures.tree_matching import tree_matching_distances
 from workflow_lib.search.bits import pack
 from workflow_lib.search.subset_votes import SubsetVotes
@@ -21,14 +21,11 @@ def contributions(trees, X, y):
 @pytest.mark.parametrize("classes", [2, 26])
 def test_contributions_equal_the_twin_and_sum_to_the_true_class_probability(classes):
     trees, (X, y) = fitted_trees(0, 6, classes), noisy_rows(1, 30, classes)
-    sparse_values = contributions(trees, X, y)
-    values = sparse_values.toarray().reshape(6, 30, 6)
+    values = contributions(trees, X, y).toarray().reshape(6, 30, 6)
     twin = [[naive.contribution_vector(t, *row) for row in zip(X, y, strict=True)] for t in trees]
     assert values == pytest.approx(np.array(twin), abs=1e-6)
     true_class = [tree.predict_proba(X)[np.arange(30), y] for tree in trees]
     assert values.sum(axis=2) == pytest.approx(np.array(true_class), abs=1e-6)
-    expected = naive.spread(values.reshape(6, -1).tolist(), range(6))
-    assert contribution_diversity(sparse_values) == pytest.approx(expected)
 
 
 def _tree(X, y, weights=None, depth=None):
@@ -59,7 +56,7 @@ def test_table_1_which_measures_tell_two_trees_apart():
                 diversity.disagreement(problem.train)[0, 1] > 0,
                 diversity.complementarity(problem.train).max() > 0,
                 tree_matching_distances(problem.trees)[0, 1] > 0,
-                contribution_diversity(contributions(trees, X, y)) > 0,
+                naive.spread(contributions(trees, X, y).toarray().tolist(), [0, 1]) > 0,
             ]
         )
     behavioural = [False, True, True, True]

@@ -1,4 +1,4 @@
-"""Feature contribution vectors and their diversity (He, Wu, Qian and Zhou, Definitions 5, 6)."""
+"""Feature contribution vectors (He, Wu, Qian and Zhou, Definition 5)."""
 
 import numpy as np
 from scipy import sparse
@@ -49,12 +49,3 @@ def answer_vectors(votes: Votes, rows: np.ndarray) -> sparse.csr_array:
     else:
         answers = votes.probabilities.table[votes.probabilities.index[:, rows]]
     return sparse.csr_array(answers.reshape(votes.n_members, -1))
-
-
-def contribution_diversity(contributions: sparse.csr_array) -> float:
-    """Equation 7: the sample standard deviation over members, averaged over all cells."""
-    n_members, n_cells = contributions.shape
-    if n_members < 2:
-        raise ValueError("diversity needs at least two members")
-    used = contributions[:, np.unique(contributions.indices)].toarray()
-    return float(used.std(axis=0, ddof=1, dtype=float).sum() / n_cells)

@@ -17,7 +17,7 @@ Objectives = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 Survival = Callable[[np.ndarray, int], tuple[np.ndarray, np.ndarray]]
 
-MEMORY = 30_000  # Strings. Their hash table still fits the L2 cache.
+MEMORY = 8000  # Strings. More would find few more repeats, and miss the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Remembered:
         if self._count + len(strings) > len(self._strings):
             self._count, room = 0, max(MEMORY, len(strings))
             self._strings = np.empty((room, strings.shape[1]), dtype=np.uint64)
-            self._table = np.zeros(4 << room.bit_length(), dtype=np.int32)
+            self._table = np.zeros(2 << room.bit_length(), dtype=np.int32)
         known, places = self._count, np.empty(len(strings), dtype=np.int64)
         self._count = _enter(strings, self._strings, known, self._table, places)
         if self._count > known:

@@ -30,7 +30,8 @@ class NichedSurvival:
         candidates = (ranks <= last).nonzero()[0]
         points = normalised(scores.take(candidates, axis=0))
         kept = ranks[candidates] < last
-        _fill(points, points @ self._directions.T, kept, count, self._stream)
+        along = points @ self._directions.T
+        _fill(points, along, along.argmax(axis=1), kept, count, self._stream)
         return candidates[kept], np.zeros(count)
 
 
@@ -73,19 +74,21 @@ def normalised(scores: np.ndarray) -> np.ndarray:
 
 @kernel
 def _fill(
-    points: np.ndarray, along: np.ndarray, kept: np.ndarray, count: int, stream: np.ndarray
+    points: np.ndarray,
+    along: np.ndarray,
+    niches: np.ndarray,
+    kept: np.ndarray,
+    count: int,
+    stream: np.ndarray,
 ) -> None:
     n_points, n_niches = along.shape
     used, waiting = np.zeros(n_niches, dtype=np.int64), np.zeros(n_niches, dtype=np.int64)
     queue = np.empty((n_niches, n_points), dtype=np.int64)
     distance = np.empty(n_points)
     for point in range(n_points):
-        niche, longest = 0, along[point, 0]
-        for other in range(1, n_niches):
-            if along[point, other] > longest:
-                niche, longest = other, along[point, other]
+        niche = niches[point]
         distance[point] = points[point, 0] ** 2 + points[point, 1] ** 2 + points[point, 2] ** 2
-        distance[point] -= longest**2
+        distance[point] -= along[point, niche] ** 2
         if kept[point]:
             used[niche] += 1
             count -= 1

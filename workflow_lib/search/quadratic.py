@@ -15,18 +15,19 @@ def greedy_order(matrix: np.ndarray) -> np.ndarray:
     return np.array(order)
 
 
-@kernel
 def descend(matrix: np.ndarray, chosen: np.ndarray) -> float:
     """Lower x'Qx by the best exchange until none helps. Changes `chosen`, (members,) bool.
 
     Returns the final value. Ties go to the first pair.
     """
+    pull = matrix[chosen].cumsum(axis=0, dtype=float)[-1]  # Unlike `sum`, it adds in order.
+    _exchange(matrix, chosen, pull)
+    return float(pull[chosen].cumsum()[-1])
+
+
+@kernel
+def _exchange(matrix: np.ndarray, chosen: np.ndarray, pull: np.ndarray) -> None:
     n_members = len(chosen)
-    pull = np.zeros(n_members)
-    for member in range(n_members):
-        if chosen[member]:
-            for other in range(n_members):
-                pull[other] += matrix[member, other]
     while True:
         best, leaving, entering = -1e-9, -1, -1
         for old in range(n_members):
@@ -37,11 +38,7 @@ def descend(matrix: np.ndarray, chosen: np.ndarray) -> float:
                     if change < best and not chosen[new]:
                         best, leaving, entering = change, old, new
         if leaving < 0:
-            break
+            return
         chosen[leaving], chosen[entering] = False, True
         for other in range(n_members):
             pull[other] += matrix[entering, other] - matrix[leaving, other]
-    value = 0.0
-    for member in range(n_members):
-        value += pull[member] * chosen[member]
-    return value

@@ -198,8 +198,9 @@ def _follow(
                         linear[cell] += change
                         squares[cell] += change * both
                 if target >= 0:
-                    for cell in range(TILE):
+                    for cell in range(TILE):  # One loop for both would need a check for overlap.
                         sums[target, tile, 0, cell] = linear[cell]
+                    for cell in range(TILE):
                         sums[target, tile, 1, cell] = squares[cell]
                     continue
                 # Each root is rounded, so that the order of adding cannot matter on any processor.
