@@ -1,6 +1,7 @@
 """Inside a worker process: jobs arrive on its input, and outcomes leave on its output."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import queue
@@ -37,6 +38,7 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable()
+    gc.set_threshold(20_000)  # Importing and compiling make many objects, and few that die.
     waiting: queue.SimpleQueue[tuple[Job, Path, Path]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     while True:
