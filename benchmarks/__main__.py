@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md. Run it on a quiet machine, from a checkout."""
+"""Print the figures of docs/performance.md. Run it on a quiet machine, from a checkout."""
 
 import argparse
 import os
@@ -16,6 +16,7 @@ BENCHMARKS = (
     "reading",
     "kernels",
     "startup",
+    "release_1",
 )
 VERDICTS = {None: "", True: "met", False: "**missed**"}
 
@@ -24,14 +25,15 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"only: {', '.join(BENCHMARKS)}")
     names = parser.parse_args().names or BENCHMARKS
-    for name in set(names).difference(BENCHMARKS):
+    for name in {name.partition(":")[0] for name in names}.difference(BENCHMARKS):
         parser.error(f"there is no benchmark {name!r}")
     # Before NumPy loads: both sides of every ratio get one thread.
     for limit in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[limit] = "1"
     print("| Work | Against | Measured | Target | |\n|---|---|---|---|---|")
     for name in names:
-        for row in import_module(f"benchmarks.{name}").measure():
+        module, *arguments = name.split(":")
+        for row in import_module(f"benchmarks.{module}").measure(*arguments):
             cells = (row.work, row.against, row.measured, row.target, VERDICTS[row.met])
             print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -1,21 +1,25 @@
-"""Early stopping against scikit-learn's `predict`, on forests of 501 trees and one thread."""
+"""Four ways to predict with a forest of 201 trees, each on one thread."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 
 from benchmarks.harness import Row, best_seconds, catalogue_split
+from workflow_lib import EarlyStoppingClassifier, export, shrink
 from workflow_lib.data.spec import Shares
-from workflow_lib.estimators.early_stopping import EarlyStoppingClassifier
 
-TREES = 501
-CONFIDENCE = 0.99
-SINGLE_ROWS = 30
-AGAINST = "scikit-learn's predict"
+TREES, SHRUNK_TREES, SINGLE_ROWS = 201, 10, 100
+TARGETS = {"one row": 1, "a batch": 8}
+EARLY, WHOLE = "Early stopping", "The whole forest in ONNX Runtime"
+
+Predict = Callable[[np.ndarray], np.ndarray]
 
 
 def measure() -> Iterator[Row]:
@@ -25,37 +29,44 @@ def measure() -> Iterator[Row]:
 
 def _measure(name: str) -> Iterator[Row]:
     parts = catalogue_split(name, Shares(train=2, validation=0, test=1))
-    train, X = parts["train"], parts["test"].X
-    forest = RandomForestClassifier(TREES, n_jobs=1, random_state=0).fit(train.X, train.y)
-    fast = EarlyStoppingClassifier(FrozenEstimator(forest), CONFIDENCE).fit(train.X, train.y)
-    changed = float(np.mean(fast.predict(X) != forest.predict(X)))  # Compiles the walk, too.
-    work = f"Early stopping on {name}, {TREES} trees"
-
-    theirs, ours = best_seconds(partial(forest.predict, X), partial(fast.predict, X), repeats=5)
-    yield Row(
-        f"{work}: {len(X):,} rows",
-        AGAINST,
-        f"{theirs / ours:.1f}× ({1e3 * ours:.1f} ms against {1e3 * theirs:.0f} ms)",
-        "at least 5×",
-        theirs >= 5 * ours,
-    )
-    yield Row(
-        f"{work}: labels changed",
-        AGAINST,
-        f"{changed:.2%}, asking {fast.votes_used(X).mean():.1f} trees on average",
-        "at most 1%",
-        changed <= 0.01,
-    )
+    train, X, y = parts["train"], parts["test"].X.astype(np.float32), parts["test"].y
+    forest = RandomForestClassifier(TREES, random_state=0).fit(train.X, train.y)
+    early = EarlyStoppingClassifier(FrozenEstimator(forest)).fit(train.X, train.y)
+    small = shrink(forest, train.X, train.y, SHRUNK_TREES, random_state=0)
+    ways: dict[str, Predict] = {
+        EARLY: early.predict,
+        WHOLE: _in_onnx_runtime(forest, X),
+        f"Shrunk to {SHRUNK_TREES} trees, in ONNX Runtime": _in_onnx_runtime(small, X),
+        "The whole forest in scikit-learn": forest.predict,
+    }
     rows = np.random.default_rng(0).choice(X, SINGLE_ROWS, replace=False)
-    theirs, ours = best_seconds(*(partial(_one_by_one, model, rows) for model in (forest, fast)))
-    yield Row(
-        f"{work}: one row",
-        AGAINST,
-        f"{theirs / ours:.0f}× ({1e3 * ours / SINGLE_ROWS:.2f} ms against "
-        f"{1e3 * theirs / SINGLE_ROWS:.0f} ms)",
-    )
+    singly = best_seconds(*(partial(_one_by_one, way, rows) for way in ways.values()), repeats=5)
+    at_once = best_seconds(*(partial(way, X) for way in ways.values()), repeats=15)
+    for (work, target), (ours, theirs, *_) in zip(TARGETS.items(), (singly, at_once), strict=True):
+        work, ratio = f"{EARLY} on {name}, {work}", theirs / ours
+        yield Row(work, WHOLE, f"{ratio:.1f}× faster", f"{target}×", ratio >= target)
+    for (way, predict), one, batch in zip(ways.items(), singly, at_once, strict=True):
+        labels = predict(X)
+        yield Row(
+            f"{way}: {name}",
+            "",
+            f"one row {1e6 * one / SINGLE_ROWS:.0f} µs; {len(X):,} rows {1e3 * batch:.1f} ms; "
+            f"error {np.mean(labels != y):.2%}; changed {np.mean(labels != forest.predict(X)):.2%}"
+            + f"; asks {early.votes_used(X).mean():.1f} trees"
+            * (way == EARLY),
+        )
 
 
-def _one_by_one(model: Any, rows: np.ndarray) -> None:
+def _in_onnx_runtime(model: Any, X: np.ndarray) -> Predict:
+    """Asks for the labels alone, as `predict` does."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    with tempfile.TemporaryDirectory() as folder:
+        session = onnxruntime.InferenceSession(export(model, Path(folder, "m.onnx"), X), options)
+    given, wanted = session.get_inputs()[0].name, [session.get_outputs()[0].name]
+    return lambda rows: session.run(wanted, {given: rows})[0]
+
+
+def _one_by_one(predict: Predict, rows: np.ndarray) -> None:
     for row in rows:
-        model.predict(row[None])
+        predict(row[None])

@@ -13,7 +13,7 @@ from benchmarks.harness import Row, catalogue_split, paper_trees
 from workflow_lib import prune
 
 DATASETS = ("sonar", "spambase", "segment")
-TARGETS = {"dep": 15, "ea": 20, "mdep": 10}
+TARGETS = {"dep": 20, "ea": 20, "mdep": 10}
 SEEDS = range(5)
 
 
@@ -79,7 +79,8 @@ def _objectives_row(work: str, values: list[tuple[dict[str, float], dict[str, fl
     return Row(f"{work}: objectives", "the same", "; ".join(texts), "no worse", met)
 
 
-def measure() -> Iterator[Row]:
-    for method in TARGETS:
+def measure(*methods: str) -> Iterator[Row]:
+    """`evolutionary:dep` measures that method alone."""
+    for method in methods or TARGETS:
         for dataset in DATASETS:
             yield from _compare(method, dataset)

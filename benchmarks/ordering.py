@@ -1,15 +1,19 @@
-"""Ordering a whole pool, beside merely asking its members once."""
+"""The slowest ordering methods beside `cp`, and others beside asking the members once."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import Row, best_seconds, catalogue_split, paper_trees, select
+from workflow_lib import prune
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.votes import Votes
 
 ROWS = 1500
+LIMITS = {"drep": 5, "comep": 2}
 METHODS = {"cp": {}, "reduce_error": {}, "md": {}, "kappa": {}, "drep": {"rho": 0.5}}
 
 
@@ -35,6 +39,20 @@ def _on(dataset: str) -> Iterator[Row]:
     )
 
 
+def _against_cp() -> Iterator[Row]:
+    X, y = make_classification(
+        23_000, 20, n_informative=12, n_classes=10, class_sep=2, random_state=0
+    )
+    forest = RandomForestClassifier(500, random_state=0).fit(X[:3000], y[:3000])
+    calls = [partial(prune, forest, X[3000:], y[3000:], method) for method in ("cp", *LIMITS)]
+    cp, *seconds = best_seconds(*calls)
+    for (method, limit), own in zip(LIMITS.items(), seconds, strict=True):
+        work = f"{method.upper()}, 500 members × 20,000 rows × 10 classes"
+        measured = f"{own / cp:.1f} times its time ({own:.1f} s, {cp:.1f} s)"
+        yield Row(work, "`cp`", measured, f"at most {limit}", own <= limit * cp)
+
+
 def measure() -> Iterator[Row]:
+    yield from _against_cp()
     yield from _on("spambase")
     yield from _on("satimage")

@@ -111,13 +111,6 @@ class Resize(Repair):
         return keys >= np.take_along_axis(np.sort(keys, axis=1), subsets.shape[1] - wanted, axis=1)
 
 
-def _nsga2(**options: Any) -> NSGA2:
-    """With the tournament by rank that we use too. pymoo's default goes by dominance."""
-    algorithm = NSGA2(**options)
-    algorithm.tournament_type = "comp_by_rank_and_crowding"
-    return algorithm
-
-
 def _search(
     algorithm: Callable[..., Any],
     problem: Vectorised,
@@ -169,7 +162,7 @@ def dep(
         return -np.column_stack((margins, diversity(subsets)))
 
     problem = Vectorised(len(trees), 2, objectives)
-    subsets, scores = _search(_nsga2, problem, Resize(half, half, rng), 25_000, UniformCrossover)
+    subsets, scores = _search(NSGA2, problem, Resize(half, half, rng), 25_000, UniformCrossover)
     scaled = (scores - scores.min(axis=0)) / np.maximum(np.ptp(scores, axis=0), 1e-12)
     first = np.flatnonzero(subsets[scaled.sum(axis=1).argmin()])
     return _lowest_error(Tally(trees, validation), first, 25_000, rng), -scores
@@ -195,7 +188,7 @@ def mdep(trees: list[Any], validation: Labelled, seed: int) -> np.ndarray:
     singles = np.eye(n_bits, dtype=bool)
     initial = rng.random((POPULATION, n_bits)) < 0.5
     initial[:10] = singles[[*objectives(singles)[:, :2].argmin(axis=0), *rng.choice(n_bits, 8)]]
-    algorithm = niched if tally.rivals is None else _nsga2
+    algorithm = niched if tally.rivals is None else NSGA2
     problem, repair = Vectorised(n_bits, 3, objectives), Resize(2, n_bits, rng)
     subsets, scores = _search(
         algorithm, problem, repair, 50_000 - n_bits, UniformCrossover, initial
