@@ -22,7 +22,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn-base>=0.13.2
-  - skops>=0.11
+  - skops>=0.14
   - tqdm>=4.66
   - pip
   - pip:

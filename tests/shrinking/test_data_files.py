@@ -1,8 +1,10 @@
 """A file gives a model the rows and labels that it saw in training."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import dump_svmlight_file
 from sklearn.ensemble import (
@@ -14,8 +16,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from workflow_lib.cli.main import main
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.spec import Reading
+from workflow_lib.shrinking import data_files
 from workflow_lib.shrinking.data_files import read_for
 from workflow_lib.trees.models import answers, rows_of
 
@@ -81,13 +85,23 @@ def random_model(rng, X, coded):
 
 @pytest.mark.sklearn_compat
 @pytest.mark.parametrize("seed", range(40))
-def test_random_pipelines_on_tables_that_pandas_read(tmp_path, seed):
+def test_the_command_gives_random_pipelines_what_pandas_read(tmp_path, monkeypatch, seed):
     rng, path = np.random.default_rng(seed), tmp_path / "rows.csv"
     coded = random_file(rng, path)
     options = [{}, {"keep_default_na": False, "na_values": [""]}][seed % 2]
     frame = pd.read_csv(path, **options).dropna(subset="y")
     X, y = frame.drop(columns="y"), frame["y"]
-    assert_same(random_model(rng, X, coded).fit(X, y), path, X, y)
+    joblib.dump(model := random_model(rng, X, coded).fit(X, y), saved := tmp_path / "model")
+
+    def read_and_stop(*arguments, **keywords):
+        raise SystemExit(read_for(*arguments, **keywords))
+
+    monkeypatch.setattr(data_files, "read_for", read_and_stop)
+    with pytest.raises(SystemExit) as stop:
+        main(["shrink", str(saved), str(path), "--allow-pickle", "--out", f"{saved}.joblib"])
+    rows, labels, _ = stop.value.args[0]
+    np.testing.assert_array_equal(rows_of(model, rows), rows_of(model, X))
+    assert labels.tolist() == y.tolist()
 
 
 def fitted(tmp_path, model, text, **options):
@@ -134,6 +148,11 @@ def test_categories_that_the_trees_take_themselves(tmp_path, library):
     model, path, X, y = fitted(tmp_path, model, text, dtype={"the rate": "category"})
     assert_same(model, path, X, y)
     assert np.array_equal(answers(model, read_for(model, path, Reading())[0]), answers(model, X))
+
+
+def test_a_calibrated_pipeline_knows_its_categories(tmp_path):
+    model = CalibratedClassifierCV(make_pipeline(OneHotEncoder(), forest()), cv=2)
+    assert_same(*fitted(tmp_path, model, "x,y\n" + "10%,p\n20%,q\n" * 6))
 
 
 def test_regression_and_no_labels(tmp_path):
