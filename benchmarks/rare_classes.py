@@ -49,14 +49,19 @@ def measure() -> Iterator[Row]:
             mean.forest - 0.015 <= mean.ranked > mean.first_trees,
         )
     every = pd.concat(results)
-    lost = np.concatenate([every.forest - every.default, every.forest - every.ranked])
-    warned = np.concatenate([every.default_warned, every.ranked_warned])
-    for case, runs, target, met in (
-        ("over 0.02", warned[lost > 0.02], "most", warned[lost > 0.02].mean() > 0.5),
-        ("under 0.005", warned[lost < 0.005], "< 5%", warned[lost < 0.005].mean() < 0.05),
+    lost = np.array([every.forest - every.default, every.forest - every.ranked])
+    warned = np.array([every.default_warned, every.ranked_warned])
+    for case, runs, target, lowest, highest in (
+        ("over 0.02", lost > 0.02, "most", 0.5, 1),
+        ("under 0.005", lost < 0.005, "< 5%", 0, 0.05),
     ):
-        work = f"Rare classes: warnings where {case} of the test AUC is lost"
-        yield Row(work, "", f"{runs.sum()} of {len(runs)}", target, met)
+        yield Row(
+            f"Rare classes: warnings where {case} of the test AUC is lost",
+            f"by default {warned[0, runs[0]].sum()} of {runs[0].sum()}",
+            f"{warned[runs].sum()} of {runs.sum()}",
+            target,
+            lowest <= warned[runs].mean() <= highest,
+        )
 
 
 def tasks() -> Iterator[tuple[str, Labelled]]:

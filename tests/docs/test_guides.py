@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
+
+from workflow_lib.studies.registry import load_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
@@ -75,3 +78,9 @@ def test_models(tmp_path, monkeypatch):
         assert (model.predict(X).round() == y).mean() > 0.9
     assert names["small_forest"].score(names["rows"], names["progression"]) > 0.5
     assert Path("forest.onnx").stat().st_size < 20_000
+
+
+def test_the_verdict(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "the rival 'naive Bayes'" in str(follow("verdict.md")["verdict"])
+    assert load_config(yaml.safe_load(Path("small.yaml").read_text())).shrink.sizes == []

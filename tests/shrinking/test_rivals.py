@@ -1,11 +1,13 @@
 """The retrained rivals keep to their budget, use it, and are really tuned."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -70,3 +72,12 @@ def test_the_boosted_rival_has_at_most_its_nodes(n_classes):
     nodes = sum(len(tree.nodes) for trees in model._predictors for tree in trees)
     assert 30 < nodes <= 90
     assert model.score(rows, y) > 0.7
+
+
+def test_histogram_boosting_with_categories_gives_up_bins_to_fit():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(400, 8))).add_prefix("x")
+    rows["kind"] = pd.Categorical(np.arange(400) % 30)
+    model = HistGradientBoostingClassifier(max_iter=5).fit(rows, rows["x0"] > 0)
+    rival = retrained(model, rows, rows["x0"] > 0, 13_000, rng)
+    assert 30 <= rival.max_bins < 255 and pickled_bytes(rival) <= 13_000

@@ -12,6 +12,7 @@ from sklearn import metrics
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.model_selection import FixedThresholdClassifier
 
 from tests.support.forests import task
 from workflow_lib import prune, shrink, shrink_verdict
@@ -133,11 +134,24 @@ def test_rivals_and_a_leading_metric_in_which_higher_is_better(rare):
     assert str(pickle.loads(pickle.dumps(verdict))) == text
 
 
-def test_what_grew_is_no_gain(models):
+def test_what_grew_or_is_timed_alike_is_no_gain(models):
     verdict = shrink_verdict(*models, X_test, y_test, fitted_on=X)
-    verdict.table.loc[["full", "shrunk"], "latency_ms"] = [1, 3]
+    timed = ["full", "shrunk"], ["latency_low_ms", "latency_ms", "latency_high_ms"]
+    verdict.table.loc[timed] = [[1, 1, 2], [3, 3, 3]]
     lost, gained = str(verdict).split("\n\n")[:2]
     assert "from 1.00 ms to 3.00 ms" in lost and "time" not in gained
+    verdict.table.loc[timed] = [[2, 3, 4], [1, 2, 3]]
+    assert "time for one row" not in str(verdict)
+
+
+def test_a_threshold_is_judged_by_its_own_labels(rare):
+    _, train, _, test = rare
+    forest = RandomForestClassifier(12, random_state=0)
+    model = FixedThresholdClassifier(forest, threshold=0.1, pos_label="fraud").fit(*train)
+    small = first_rounds(model, 3)
+    table = shrink_verdict(model, small, *test, fitted_on=train[0]).table
+    assert table.loc["shrunk", "error"] == pytest.approx(1 - small.score(*test))
+    assert table.loc["full", "error"] > 1 - model.estimator_.score(*test) + 0.05
 
 
 def test_an_undefined_measure_is_named(rare):

@@ -50,8 +50,8 @@ def retrained(
     if template.family.count == "max_iter":
         # Its bins are stored too, at 8 bytes each. They may take a quarter of the budget.
         bins = int(np.clip(max_bytes / (32 * np.shape(X)[-1]), 16, 255))
-        if not _has_categories(X, template):
-            template = template.with_params({"max_bins": min(bins, template.get("max_bins"))})
+        bins = min(max(bins, _most_categories(X, template)), template.get("max_bins"))
+        template = template.with_params({"max_bins": bins})
     grid = _Grid(X, y, is_classifier(model), metric, rng)
     if whole_trees is None:
         whole_trees = (template.get(template.family.count) or 100) * max_bytes / bytes_of(model)
@@ -107,11 +107,12 @@ def small_boosted(
     return best.fitted(X, y, count, leaves)
 
 
-def _has_categories(X: Any, template: Template) -> bool:
-    """Whether histogram boosting may see categories, each of which needs a bin of its own."""
+def _most_categories(X: Any, template: Template) -> int:
+    """In one column, since histogram boosting needs a bin for each. 255 where we cannot tell."""
     declared = template.get("categorical_features")
-    by_type = "category" in map(str, getattr(X, "dtypes", ()))
-    return by_type if isinstance(declared, str) else declared is not None
+    if declared is not None and not isinstance(declared, str):
+        return 255
+    return max((len(getattr(own, "categories", ())) for own in getattr(X, "dtypes", ())), default=0)
 
 
 def _tunings(template: Template, count: int) -> list[Template]:

@@ -94,10 +94,19 @@ class Findings:
         for name in self.table.columns.intersection(list(COSTS)):
             label, form = COSTS[name]
             full, shrunk = self.table.loc[["full", "shrunk"], name]
+            if name == "latency_ms" and self._timed_alike():
+                continue
             if shrunk < full if fell else shrunk >= full:
                 change = f"from {form.format(full)} to {form.format(shrunk)}"
                 lines.append(f"{label}: {change}, {shrunk / full:.1%} as much")
         return lines
+
+    def _timed_alike(self) -> bool:
+        """Whether the quartiles of the full and the shrunk model's latency overlap."""
+        ends = self.table.loc[["full", "shrunk"]].reindex(
+            columns=["latency_low_ms", "latency_high_ms"]
+        )
+        return bool(ends["latency_low_ms"].max() <= ends["latency_high_ms"].min())
 
     def _gains(self) -> list[str]:
         better = self.clearly("full", better=True)
@@ -166,6 +175,6 @@ def _items(lines: list[str]) -> list[str]:
 
 def _number(value: float, sign: str = "") -> str:
     """Four decimals, unless a regressor's scale needs more or fewer."""
-    if abs(value) >= 1000:
-        return f"{value:{sign},.0f}"
+    if abs(value) >= 100:
+        return f"{value:{sign},.{int(abs(value) < 1000)}f}"
     return f"{value:{sign}.2e}" if 0 < abs(value) < 1e-4 else f"{value:{sign}.4f}"
