@@ -20,9 +20,9 @@ def arff(attribute, *rows, classes="{p, q}"):
 
 
 def test_a_row_is_a_total_only_if_it_sums_up(tmp_path):
-    rows = table(*["Good", "Poor"] * 5)
-    assert len(read(tmp_path, rows + "Average,4.5,p\n").labels) == 11
-    for footer in ("Average,2.5,", "Total,25,10"):
+    rows = table(*["Good", "Poor"] * 5).replace(",p", ",0").replace(",q", ",1")
+    assert len(read(tmp_path, rows + "Average,4.5,1\n").labels) == 11
+    for footer in ("Average,2.5,", "Total,25,5"):
         assert "below the table (line 12)" in said(read(tmp_path, rows + footer))
 
 
@@ -97,7 +97,7 @@ def test_a_class_taken_for_missing_names_the_key(tmp_path):
     [
         arff("numeric", "1,p % checked", "2,q%too"),
         arff("numeric % a comment", "1,p", "{0 2, 1 q}"),
-        arff("numeric", "1 p", "2\tq", classes="{p q}"),
+        arff("numeric", "{0 1}", "2\tq", classes="{p q}"),
     ],
 )
 def test_arff_rows_as_weka_reads_them(tmp_path, content):

@@ -141,8 +141,8 @@ class ColumnTyper:
                 self.grid.refuse(column, rows[twofold], why)
             self.remark("Read three digits as decimals, not thousands: {}; see `decimal`.", column)
         mark = mark or "."
-        others = rows[[mark not in values for values in found]]
-        self.grid.refuse(column, others, f", but the column's decimal mark is {mark!r}. {_MEND}")
+        wrong = rows[[mark not in values for values in found]]
+        self.grid.refuse(column, wrong, f", but the column's decimal mark is {mark!r}. {_MEND}")
         return mark
 
     def categories(self, column: int) -> pd.Categorical:
