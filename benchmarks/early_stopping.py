@@ -18,6 +18,7 @@ from workflow_lib.data.spec import Shares
 TREES, SHRUNK_TREES, SINGLE_ROWS = 201, 10, 100
 TARGETS = {"one row": 1, "a batch": 8}
 EARLY, WHOLE = "Early stopping", "The whole forest in ONNX Runtime"
+SHRUNK = f"Shrunk to {SHRUNK_TREES} trees, in ONNX Runtime"
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -36,15 +37,17 @@ def _measure(name: str) -> Iterator[Row]:
     ways: dict[str, Predict] = {
         EARLY: early.predict,
         WHOLE: _in_onnx_runtime(forest, X),
-        f"Shrunk to {SHRUNK_TREES} trees, in ONNX Runtime": _in_onnx_runtime(small, X),
+        SHRUNK: _in_onnx_runtime(small, X),
         "The whole forest in scikit-learn": forest.predict,
     }
     rows = np.random.default_rng(0).choice(X, SINGLE_ROWS, replace=False)
     singly = best_seconds(*(partial(_one_by_one, way, rows) for way in ways.values()), repeats=5)
     at_once = best_seconds(*(partial(way, X) for way in ways.values()), repeats=15)
-    for (work, target), (ours, theirs, *_) in zip(TARGETS.items(), (singly, at_once), strict=True):
-        work, ratio = f"{EARLY} on {name}, {work}", theirs / ours
-        yield Row(work, WHOLE, f"{ratio:.1f}× faster", f"{target}×", ratio >= target)
+    for (work, target), times in zip(TARGETS.items(), (singly, at_once), strict=True):
+        ratio, _, shrunk, _ = times[1] / np.array(times)
+        met = bool(ratio >= target)
+        yield Row(f"{EARLY}: {name}, {work}", WHOLE, f"{ratio:.1f}× faster", f"{target}×", met)
+        yield Row(f"{SHRUNK}: {name}, {work}", WHOLE, f"{shrunk:.1f}× faster")
     for (way, predict), one, batch in zip(ways.items(), singly, at_once, strict=True):
         labels = predict(X)
         yield Row(

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections import Counter
@@ -18,8 +19,10 @@ TARGET = 1.5
 def _run(folder: Path, name: str, *config: str) -> tuple[float, str]:
     """The seconds that a run takes, and those that its slowest rules logged."""
     (folder / name).mkdir()
-    environment = {"PYTHONPATH": str(folder / "code"), "ENSPRUNE_CACHE_DIR": str(folder / "cache")}
-    command = [sys.executable, "-m", "workflow_lib", "run", "--cores=2", *config]
+    # With -S, Python skips the path of an editable install, which holds today's code.
+    path = os.pathsep.join([str(folder / "code"), sysconfig.get_path("purelib")])
+    environment = {"PYTHONPATH": path, "ENSPRUNE_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-S", "-m", "workflow_lib", "run", "--cores=2", *config]
     started = time.perf_counter()
     subprocess.run(
         command, cwd=folder / name, env=os.environ | environment, check=True, stdout=sys.stderr
@@ -31,11 +34,13 @@ def _run(folder: Path, name: str, *config: str) -> tuple[float, str]:
     return seconds, ", ".join(f"{rule} {ms / 1000:.0f}" for rule, ms in by_rule.most_common(6))
 
 
-def measure(splits: str = "30", data_dir: str = "") -> Iterator[Row]:
-    """`release_1:5` gives the preset 5 splits, and `release_1:5:FOLDER` its two other data sets."""
-    preset = ["--config", "preset=dep-paper", f"splits={splits}"]
-    preset += [f"data_dir={Path(data_dir).resolve()}"] * bool(data_dir)
-    runs = {"The first run, which compiles": [], f"`dep-paper` with {splits} splits": preset}
+def measure(splits: str = "", data_dir: str = "") -> Iterator[Row]:
+    """`release_1:30` adds the preset with 30 splits, and `release_1:30:FOLDER` its `data_dir`."""
+    runs: dict[str, list[str]] = {"The first run, which compiles": []}
+    if splits:
+        data = [f"data_dir={Path(data_dir).resolve()}"] * bool(data_dir)
+        preset = ["--config", "preset=dep-paper", f"splits={splits}", *data]
+        runs[f"`dep-paper` with {splits} splits"] = preset
     with tempfile.TemporaryDirectory() as temporary:
         folders = [Path(temporary, commit) for commit in COMMITS]
         for folder in folders:
