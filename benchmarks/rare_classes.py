@@ -1,4 +1,4 @@
-"""What pruning and shrinking cost in ROC AUC where a class is rare, and when `prune` warns.
+"""What pruning costs in ROC AUC where a class is rare, and when `prune` warns.
 
 adult and phoneme are not bundled. They are included if the folder that
 ENSPRUNE_DATA_DIR names has them as <name>.csv.gz.

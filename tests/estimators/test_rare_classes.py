@@ -9,6 +9,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import make_scorer, recall_score, roc_auc_score
 
 from workflow_lib import adequate_size, prune
+from workflow_lib.core.votes import Probabilities, Votes
+from workflow_lib.pruners.by_metric import ranking_products
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -82,3 +84,11 @@ def test_a_size_for_votes_that_never_favour_a_class(rare):
     assert adequate_size(forest, X) > 1
     with pytest.warns(UserWarning, match="never favour the class 'fraud'"):
         adequate_size(forest, X[forest.predict_proba(X)[:, 0] < 0.5])
+
+
+def test_the_score_for_a_ranking_is_the_brier_score_over_the_pools_probabilities():
+    rng = np.random.default_rng(0)
+    shares, y = rng.dirichlet([1, 0.3, 0.1], size=(6, 40)), rng.integers(3, size=40)
+    votes = Votes(shares.argmax(axis=2), y, 3, Probabilities.from_dense(shares))
+    squares = (shares[:3].mean(axis=0) - np.eye(3)[y]) ** 2 / (shares.mean(axis=0) + 0.02)
+    assert ranking_products(votes, "average")[:3, :3].mean() == pytest.approx(squares.sum() / 40)

@@ -15,11 +15,14 @@ def _table_and_index(votes: Votes, voting: VotingRule) -> tuple[np.ndarray, np.n
     return np.eye(votes.n_classes), votes.predictions
 
 
-def residual_products(votes: Votes, voting: VotingRule, sharpness: float) -> np.ndarray:
+def residual_products(
+    votes: Votes, voting: VotingRule, sharpness: float, scales: np.ndarray | None = None
+) -> np.ndarray:
     """Mean inner products of the members' residuals, (members, members).
 
     The mean of a set's rows and columns is the Brier score of its average, after that is moved
-    `sharpness` times as far from uniform, divided by the square of `sharpness`.
+    `sharpness` times as far from uniform, divided by the square of `sharpness`. The residuals are
+    multiplied by `scales`, (rows, classes), if there are any.
     """
     table, index = _table_and_index(votes, voting)
     targets = (np.eye(votes.n_classes) + (sharpness - 1) / votes.n_classes) / sharpness
@@ -28,6 +31,8 @@ def residual_products(votes: Votes, voting: VotingRule, sharpness: float) -> np.
     for start in range(0, votes.n_rows, step):
         rows = slice(start, start + step)
         residuals = table.take(index[:, rows], axis=0) - targets[votes.y[rows]]
+        if scales is not None:
+            residuals *= scales[rows]
         residuals = residuals.reshape(votes.n_members, -1)
         products += residuals @ residuals.T
     # Rounded, so that equal members tie whatever order the products were summed in.

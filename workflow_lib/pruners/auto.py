@@ -11,7 +11,12 @@ from workflow_lib.core.voting import leaders
 from workflow_lib.measures.shares import mean_payoffs, mean_shares, residual_products
 from workflow_lib.metrics import metric_named
 from workflow_lib.pruners.base import Count, Pruner
-from workflow_lib.pruners.by_metric import MetricName, balanced_products, size_to_score_by
+from workflow_lib.pruners.by_metric import (
+    MetricName,
+    balanced_products,
+    ranking_products,
+    size_to_score_by,
+)
 from workflow_lib.search.quadratic import descend, greedy_order
 
 # Set on the DEP paper's tasks, with other seeds than those of the committed reports.
@@ -47,9 +52,10 @@ class Auto(Pruner):
     few good ones.
 
     A metric of probabilities, such as ROC AUC, raises that size, to at most half the pool. It does
-    not choose the members: a few rare rows would mislead it more than they do the Brier score. For
-    another metric of labels than the error, the classes count as they occur, then half-way to
-    equally, then equally. The metric picks among the three results, and a tie goes to the first.
+    not choose the members: a few rare rows would mislead it more than they do the Brier score. A
+    ranking metric replaces the corrections by one that stresses the low scores. For another metric
+    of labels than the error, the classes count as they occur, then half-way to equally, then
+    equally. The metric picks among the three results, and a tie goes to the first.
 
     Parameters
     ----------
@@ -81,6 +87,12 @@ class Auto(Pruner):
         size = self.size or _automatic_size(products, order, np.sqrt(distances[pilot].mean()))
         if not self.size and problem.metric.needs_probabilities:
             size = size_to_score_by(problem, voting, size)
+
+        if problem.metric.ranks:
+            ranking = ranking_products(votes, voting)
+            # On the scale that the weights' penalty expects.
+            ranking *= products.trace() / max(ranking.trace(), 1e-12)
+            return self._lowest(ranking, size, voting, distances)
 
         gains = _gains(problem, voting, pilot)
         # The pilot says little about a set that is much smaller than it.

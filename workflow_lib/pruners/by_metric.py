@@ -10,7 +10,7 @@ from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.problem import Problem, answers_of
 from workflow_lib.core.selection import Selection, VotingRule
 from workflow_lib.core.votes import Probabilities, Votes
-from workflow_lib.measures.shares import residual_products
+from workflow_lib.measures.shares import mean_shares, residual_products
 from workflow_lib.metrics import METRICS
 
 ALLOWED_LOSS = 0.005
@@ -19,6 +19,7 @@ ALLOWED_LOSS = 0.005
 FEWEST_ROWS_OF_A_CLASS = 100
 MOST_MEMBERS = 100
 MOST_BLOCKS = 5
+LEAST_SHARE = 0.02
 
 
 def _for_classes(name: str) -> str:
@@ -66,6 +67,15 @@ def typical_loss(problem: Problem, voting: VotingRule, size: int) -> float:
     """
     blocks = np.arange(min(problem.n_members // size, MOST_BLOCKS) * size).reshape(-1, size)
     return float(np.mean([problem.loss(Selection(block, voting=voting)) for block in blocks]))
+
+
+def ranking_products(votes: Votes, voting: VotingRule) -> np.ndarray:
+    """`residual_products` in which each square is divided by the pool's probability of its class.
+
+    A ranking is decided among the low scores, which the Brier score hardly sees.
+    """
+    pooled = mean_shares(votes, voting, np.arange(votes.n_members))
+    return residual_products(votes, voting, 1, (pooled + LEAST_SHARE) ** -0.5)
 
 
 def balanced_products(votes: Votes, voting: VotingRule, sharpness: float) -> np.ndarray:
