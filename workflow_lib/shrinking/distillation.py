@@ -25,6 +25,7 @@ BOOSTED_SHARE = 0.15
 """With a leaf for each row, a boosted model is too sure between rows. The parents soften that."""
 
 BLOCK_ROWS = 16_384
+UNMIXED = 0.06
 MOST_PARENTS = 500_000
 MOST_MIXED_CELLS = 400_000_000
 MOST_TARGET_CELLS = 20_000_000
@@ -180,9 +181,6 @@ class Distillation:
         if parents.labels is not None:
             labels = np.where(weights[:, None] == 1, parents.labels[pairs].mean(axis=0), labels)
         return codes, said, labels, weights
-
-
-UNMIXED = 0.06
 
 
 def progress(steps: Iterator | range, doing: str, total: int | None = None) -> tqdm:

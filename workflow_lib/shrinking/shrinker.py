@@ -1,7 +1,6 @@
 """One model and its rows, from which a model of any smaller size can be had."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from workflow_lib.core.seeds import draw_seed
 from workflow_lib.core.words import quoted
 from workflow_lib.pools.adapters import one_output
 from workflow_lib.shrinking.boosting import boosted
-from workflow_lib.shrinking.distillation import Budget, Distillation, Targets
+from workflow_lib.shrinking.distillation import Budget, Distillation
 from workflow_lib.shrinking.regrowing import regrown
 from workflow_lib.shrinking.selection import Selector
 from workflow_lib.trees.calibrated import is_wrapped, tree_models, with_tree_models
@@ -21,14 +20,7 @@ from workflow_lib.trees.models import classes_of, count_rounds, first_rounds, re
 from workflow_lib.trees.routing import scores
 from workflow_lib.trees.wrappers import unwrapped
 
-LEAST_ROWS = 30_000
-ROWS_PER_LEAF = 30
 MOST_ROWS = 1_000_000
-
-Fit = Callable[[TreeSum, Targets, Budget, np.random.Generator], TreeSum]
-
-FITS: dict[bool, Fit] = {True: regrown, False: boosted}
-"""By whether the model averages its trees."""
 
 
 class Shrinker:
@@ -116,11 +108,12 @@ class _Part:
 
     def within(self, budget: Budget, rough: bool = False) -> Model:
         assert self._distillation
-        # A boosted model has trees for each class, and they all learn from the same rows.
-        leaves = budget.leaves / (1 if self.full.averaged else len(self.full.base) ** 0.5)
-        count = 1 if rough else min(LEAST_ROWS + ROWS_PER_LEAF * leaves, MOST_ROWS)
-        targets, rng = self._distillation.targets(count), np.random.default_rng(self._seed)
-        small = FITS[self.full.averaged](self.full, targets, budget, rng)
+        if self.full.averaged:
+            fit, count = regrown, 40_000 + 150 * budget.leaves**0.75
+        else:  # Each class has its own trees, and they all learn from the same rows.
+            fit, count = boosted, 30_000 + 30 * budget.leaves / len(self.full.base) ** 0.5
+        targets = self._distillation.targets(1 if rough else min(count, MOST_ROWS))
+        small = fit(self.full, targets, budget, np.random.default_rng(self._seed))
         return write(self.model, small)
 
 
