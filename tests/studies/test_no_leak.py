@@ -47,4 +47,4 @@ def test_pruning_without_validation_rows_is_refused(tmp_path):
     done = run_study(tmp_path, {**CONFIG, "shares": {"validation": 0}}, check=False)
     assert done.returncode != 0
     assert "shares.validation is 0" in done.stdout
-    assert not list(tmp_path.rglob("*.npz"))
+    assert not (tmp_path / "results").exists()

@@ -95,9 +95,12 @@ class Section:
     def tables_folder(self) -> str:
         return "/".join(filter(None, ("tables", self._folder))) + "/"
 
-    def file(self, path: str, content: bytes) -> None:
-        """Write a file that the page does not show, at this path in the report's folder."""
+    def file(self, path: str, content: bytes, caption: str = "") -> None:
+        """Write a file at this path in the report. With a caption, the page links to it."""
         self._files[path] = content
+        stem, _, suffix = path.rpartition(".")
+        link = {"kind": "download", "caption": caption, "path": stem, "formats": [suffix]}
+        self._blocks += [link] * bool(caption)
 
     def add_scores(self, scores: pd.DataFrame) -> None:
         """Rows for `scores.csv`: dataset, split, method, test_error, validation_error and size.

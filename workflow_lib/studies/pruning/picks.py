@@ -39,7 +39,6 @@ def add_picks(
     shown = pruning[:METHODS_SHOWN]
     which = f" These are the {len(shown)} best-ranked methods." * (len(shown) < len(pruning))
     section.heading("What was picked")
-    section.text("selections.csv lists every member that was kept, with its weight.")
     section.figure(
         "margins",
         margin_curves(_pool_margins(test_files), {name: scores["margins"][name] for name in shown}),

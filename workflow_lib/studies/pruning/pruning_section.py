@@ -26,7 +26,9 @@ def run(job: Job[SectionSettings]) -> None:
         pruners = Comparison.from_record(statistics["pruners"])
         picks.add_picks(section, pruners, scores, job.inputs["validation"], job.inputs["test"])
     folder = section.tables_folder if job.settings.pool_name else ""
-    section.file(f"{folder}selections.csv", scores["selections"])
+    section.file(
+        f"{folder}selections.csv", scores["selections"], "Every kept member, with its weight."
+    )
     section.file(f"details/{folder}index.json", json.dumps(scores["files"]).encode())
     save_record(job.output, section.record())
 
