@@ -20,7 +20,7 @@ def test_braces_brackets_and_decomposed_accents_stay_text(tmp_path):
     folder = tmp_path / "{dir} <b>"
     folder.mkdir()
     (folder / "{a}<c>.csv").write_text(
-        "x,y\n" + "".join(f"{n},{'pq'[n > 14]}\n" for n in range(30))
+        "x,y\n" + "".join(f"{n % 7},{'pq'[n % 7 > 3]}\n" for n in range(30))
     )
     config = {
         **SMALL,

@@ -25,7 +25,6 @@ def lock_folder(folder: Path) -> FileLock | None:
 
     Some cluster file systems have no locks. There, the run goes on without one.
     """
-    check_writable(folder)
     lock = FileLock((folder / ".lock").absolute(), thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire(timeout=0)

@@ -50,6 +50,12 @@ class Supervisor:
     def add_report(self, inputs: dict[str, list[str]]) -> Stage:
         self._report = add_report(self.plan, inputs)
         self._stamp = self._folder / self._snakemake.real_path(self._report.paths()[0])
+        if self._snakemake.is_main_process and not self._stamp.exists():
+            try:  # Now, or Snakemake would stumble over them while it lays out the jobs.
+                for folder in (self.plan.results, self.plan.reports):
+                    check_writable(self._snakemake.real_path(folder))
+            except UserError as error:
+                raise SystemExit(f"ensprune: {error}") from None
         # Snakemake has no hook for a run with nothing to do, and prints after its other hooks.
         atexit.register(self._last_line)
         return self._report
@@ -71,7 +77,6 @@ class Supervisor:
     def start(self) -> None:
         """Before the first job: take the folders, and clear what a killed run left there."""
         try:
-            check_writable(Path(self.plan.reports))
             self._lock = lock_folder(Path(self.plan.results))
         except UserError as error:
             Console.running = None
