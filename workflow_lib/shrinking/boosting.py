@@ -14,9 +14,11 @@ from workflow_lib.shrinking.distillation import Budget, Targets, progress
 from workflow_lib.shrinking.growing import Grown, grow
 from workflow_lib.trees.form import TreeSum
 
-TURNS = 3
+LEAST_TURNS, MOST_TURNS, GROWN_TREES = 3, 8, 120
+"""How often all trees are grown: more often if they are few, until that many have been grown."""
+
 SWEEPS = 2
-"""How often all trees are grown, and how often all leaves are refitted after each turn."""
+"""How often all leaves are refitted after each turn."""
 
 LONGEST_STEP = 3.0
 """No row asks for a longer Newton step. Where a model is sure and wrong, full steps diverge."""
@@ -38,7 +40,8 @@ def boosted(full: TreeSum, targets: Targets, budget: Budget, rng: np.random.Gene
     count, loss = rounds * width, _Loss(full, targets)
     spare, worth = max(budget.leaves_of(count) - 2 * count, 0), np.ones(count)
     grown: dict[int, Grown] = {}
-    for step in progress(range(TURNS * count), "Growing trees"):
+    turns = min(max(GROWN_TREES // count, LEAST_TURNS), MOST_TURNS)
+    for step in progress(range(turns * count), "Growing trees"):
         slot, output = step % count, step % width
         if slot == 0:
             ends = np.cumsum([0, *(worth + TINY) ** SIZE_POWER])
