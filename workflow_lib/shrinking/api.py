@@ -45,7 +45,8 @@ def shrink(
         The smallest model whose `metric` is at most this much worse; 0.01 is one point of error.
         Without labels, it is the share of answers that may change.
     metric : name or scikit-learn scorer
-        By default the error, or for a regressor RMSE.
+        By default the error, or for a regressor RMSE. One that judges probabilities also makes a
+        forest's fit weigh them all alike, where it would favour rows near a tie.
     validation : (X, y), or X without labels
         Held-out rows for `tolerance`. Without them it is judged on parts of `X`.
     regrow, refit : bool

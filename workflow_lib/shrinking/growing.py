@@ -10,6 +10,7 @@ import numpy as np
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.shrinking.bins import Bins
+from workflow_lib.shrinking.cutting import worthwhile_splits
 from workflow_lib.shrinking.kernels import project_row
 from workflow_lib.trees.form import Tree
 
@@ -39,7 +40,6 @@ def grow(
     probabilities: bool = False,
     prior: float = 1.0,
     monotonic: np.ndarray | None = None,
-    lookahead: float = 1.0,
 ) -> Grown:
     """A tree of at most `n_leaves` leaves that comes near the targets.
 
@@ -57,14 +57,11 @@ def grow(
         A node's value counts in each of its children as a row of this weight.
     monotonic : (the model's columns,) of -1, 0 and 1
         The direction in which a single output must follow each column.
-    lookahead : float
-        The tree grows this many times too large and is then cut back, which finds splits that pay
-        only through their children.
     """
     table = np.column_stack([targets * weights[:, None], weights])
     signs = np.zeros(len(bins.columns)) if monotonic is None else monotonic[bins.columns]
     rules = (bins.starts, signs.astype(np.int64), probabilities, float(prior))
-    nodes, gains, values, bounds, order = _grow(codes, table, int(n_leaves * lookahead), rules)
+    nodes, gains, values, bounds, order = _grow(codes, table, n_leaves, rules)
     is_split = worthwhile_splits(nodes[:, LEFT, None] + [0, 1], gains, n_leaves - 1)
     children = nodes[is_split, LEFT, None] + [0, 1]
     is_leaf = np.isin(np.arange(len(nodes)), [0, *children.ravel()]) & ~is_split
@@ -81,34 +78,6 @@ def grow(
     leaves, by_start = np.empty(len(codes), np.uint32), np.argsort(nodes[is_leaf, START])
     leaves[order] = np.repeat(by_start, rows[by_start])
     return Grown(tree, leaves, bounds[is_leaf])
-
-
-@kernel
-def worthwhile_splits(children: np.ndarray, gains: np.ndarray, most: int) -> np.ndarray:
-    """Mark at most `most` nodes that stay splits, by cost-complexity pruning (Breiman, 1984).
-
-    `children` (nodes, 2) follow their parent, and the first is -1 at a leaf.
-    """
-    kept, low, high = np.zeros(len(gains), np.bool_), 0.0, np.abs(gains).sum()
-    for step in range(50):
-        price = (low + high) / 2 if step else 0.0
-        profit, reached = np.zeros(len(gains)), np.zeros(len(gains), np.bool_)
-        for node in range(len(gains) - 1, -1, -1):
-            if children[node, 0] >= 0:
-                below = profit[children[node, 0]] + profit[children[node, 1]]
-                profit[node] = max(gains[node] - price + below, 0.0)
-        reached[0] = True
-        for node in range(len(gains)):
-            reached[node] &= profit[node] > 0
-            if reached[node]:
-                reached[children[node, 0]] = reached[children[node, 1]] = True
-        if reached.sum() > most:
-            low = price
-            continue
-        kept, high = reached, price
-        if reached.sum() == most or not step:
-            break
-    return kept
 
 
 @kernel

@@ -11,10 +11,9 @@ import numpy as np
 from workflow_lib.core.errors import UserError
 from workflow_lib.scorers import GivenMetric, as_metric
 from workflow_lib.shrinking.distillation import Budget
-from workflow_lib.shrinking.quality import pickled_bytes
+from workflow_lib.shrinking.quality import longest_pickle_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.shrinking.tolerance import first_size, within_tolerance
-from workflow_lib.trees.calibrated import tree_models
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import classes_of, count_rounds, read
 
@@ -43,16 +42,20 @@ class Request:
         X: Table,
         y: Table | None,
         rng: np.random.Generator,
-        bytes_of: BytesOf = pickled_bytes,
+        bytes_of: BytesOf = longest_pickle_bytes,
     ) -> Model:
         """The model that was asked for."""
-        inner = tree_models(model)[0][0]
-        n_trees, metric = count_rounds(inner), as_metric(self.metric, classes_of(inner))
+        n_trees, metric = count_rounds(model), as_metric(self.metric, classes_of(model))
         self._check(n_trees, metric.name, y is not None)
         if X is None:
             raise UserError("shrink needs X: the rows that the model was fitted on, or others.")
         prepare = partial(
-            Shrinker, refit=self.refit, rng=rng, regrow=self.regrow, n_jobs=self.n_jobs
+            Shrinker,
+            refit=self.refit,
+            rng=rng,
+            regrow=self.regrow,
+            n_jobs=self.n_jobs,
+            for_labels=not metric.needs_probabilities,
         )
         if self.tolerance is not None:
             held_out = self.validation
@@ -62,7 +65,7 @@ class Request:
         shrinker = prepare(model, X, y)
         if self.max_bytes is None:
             return shrinker.of_size(int(self.size or max(n_trees // 10, 1)))
-        search = _leaves_within_bytes if shrinker.regrow else _trees_within_bytes
+        search = _leaves_within_bytes if shrinker.spends_leaves else _trees_within_bytes
         return search(shrinker, self.max_bytes, bytes_of)
 
     def _check(self, n_trees: int, metric: str, labelled: bool) -> None:
@@ -87,6 +90,8 @@ class Request:
             raise UserError(
                 f"tolerance is {self.tolerance!r}: give the {metric} to give up, from 0."
             )
+        if self.n_jobs == 0 or not _within(self.n_jobs, Integral, -np.inf, np.inf):
+            raise UserError(f"n_jobs is {self.n_jobs!r}: give a number of threads, or -1 for all.")
         if self.validation is not None and self.tolerance is None:
             raise UserError("validation rows serve only to judge a tolerance. Give that too.")
         paired = isinstance(self.validation, tuple | list)
@@ -116,7 +121,7 @@ def _leaves_within_bytes(shrinker: Shrinker, most: float, bytes_of: BytesOf) -> 
 
     That is nearly exact for a pickle. For a compressed file, each fit corrects the next's budget.
     """
-    per_round = len(shrinker.parts[0].full.trees) // shrinker.n_trees
+    per_round = shrinker.trees_per_round
     probes = [
         shrinker.within(Budget(leaves * rounds * per_round, rounds), rough=True)
         for rounds, leaves in ((1, 2), (3, 2), (3, 40))
@@ -132,10 +137,14 @@ def _leaves_within_bytes(shrinker: Shrinker, most: float, bytes_of: BytesOf) -> 
     tree_cost = max((sizes[1] - sizes[0]) / (2 * per_round * per_leaf) - 2, 0) + 0.1
     least = per_round * (2 + tree_cost)
     leaves = least + (most - sizes[0]) / per_leaf
-    if leaves > shrinker.n_leaves / 2 and bytes_of(whole := shrinker.of_size(10**9)) <= most:
+    # Leaves that were not regrown may compress much better.
+    if (
+        leaves > shrinker.n_leaves / 4
+        and bytes_of(whole := shrinker.of_size(shrinker.n_trees)) <= most
+    ):
         return whole
-    taken, tries = sizes[0], 0
-    while leaves > least and (tries < 3 or taken == sizes[0]):
+    taken, tries = 0, 0
+    while leaves > least + 0.5 and (tries < 3 or not taken):
         budget = Budget(min(leaves, shrinker.n_leaves + shrinker.n_trees), None, tree_cost)
         small = shrinker.within(budget)
         size, (n_trees, used) = bytes_of(small), _shape(small)
@@ -144,12 +153,12 @@ def _leaves_within_bytes(shrinker: Shrinker, most: float, bytes_of: BytesOf) -> 
             if size >= FULL_ENOUGH * most or used < 0.8 * budget.leaves_of(n_trees):
                 break
         tries += 1
-        scale = (1 - 0.02 * tries) * (most - sizes[0]) / max(size - sizes[0], 1)
+        scale = max(1 - 0.02 * tries, 0.5) * (most - sizes[0]) / max(size - sizes[0], 1)
         leaves = least + (min(budget.leaves, used + n_trees * tree_cost) - least) * scale
     return best
 
 
 def _shape(model: Model) -> tuple[int, int]:
     """The trees and the leaves of the first tree model."""
-    trees = read(tree_models(model)[0][0]).trees
+    trees = read(model).trees
     return len(trees), sum(len(tree.values) for tree in trees)

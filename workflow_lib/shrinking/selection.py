@@ -15,7 +15,8 @@ import numpy as np
 
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.synthetic import draw_parents
-from workflow_lib.shrinking.distillation import MOST_TARGET_CELLS, Parents
+from workflow_lib.shrinking.cutting import cut
+from workflow_lib.shrinking.distillation import MOST_TARGET_CELLS, Budget, Parents
 from workflow_lib.shrinking.kernels import (
     add_leaf_values,
     compact,
@@ -24,6 +25,7 @@ from workflow_lib.shrinking.kernels import (
     mean_probabilities,
     project,
 )
+from workflow_lib.shrinking.regrowing import tree_count
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.models import write
 from workflow_lib.trees.routing import route
@@ -39,6 +41,7 @@ PRIOR_ROWS = 3.0
 """A leaf's original value counts as this many synthetic rows."""
 
 SWEEPS = 12
+CUTS = 4
 REFITS_PER_STEP = 8
 
 MERGE_WITHIN = 0.05
@@ -104,6 +107,30 @@ class Selector:
         for member, values in zip(small.estimators_, fitted, strict=False):
             set_leaves(member, expanded(values, len(small.classes_)), MERGE_WITHIN)
         return rewrapped(self._model, small)
+
+    def within(self, budget: Budget) -> Model:
+        """The first trees chosen, each cut in turn to the subtrees that gain most, and refitted."""
+        whole = np.mean([len(values) for values in self._original]) + budget.tree_cost
+        wanted = max(tree_count(budget, False) // 2, np.ceil(budget.leaves / whole))
+        count = int(min(budget.rounds or wanted, len(self._original)))
+        leaves, trees = max(budget.leaves_of(count), 2 * count), {}
+        kept, residual = self.choose(count), np.zeros_like(self.targets)
+        added: dict[int, np.ndarray] = {}
+        for step in range(CUTS * count):
+            slot, tree = step % count, kept[step % count]
+            if step < count:
+                residual += self.targets
+            else:
+                add_leaf_values(residual, self.leaves[tree], added[tree])
+            sums = self._sums(tree, residual) + PRIOR_ROWS * self._original[tree]
+            weights = self._counts[tree][:, 0] + PRIOR_ROWS
+            own = replace(self._full.trees[tree], values=sums / weights[:, None], rows=weights)
+            trees[tree], merged = cut(own, (leaves + slot) // count, self._full.classes is not None)
+            added[tree] = trees[tree].values[merged]
+            add_leaf_values(residual, self.leaves[tree], -added[tree])
+        width = len(self._full.base)
+        small = [replace(tree, values=expanded(tree.values, width)) for tree in trees.values()]
+        return write(self._model, replace(self._full, trees=small))
 
     def choose(self, size: int) -> list[int]:
         """Add, one by one, the tree that lowers the loss most once its leaves are refitted.

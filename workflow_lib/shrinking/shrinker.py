@@ -1,6 +1,8 @@
 """One model and its rows, from which a model of any smaller size can be had."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from workflow_lib.core.words import quoted
 from workflow_lib.pools.adapters import one_output
 from workflow_lib.shrinking.boosting import boosted
 from workflow_lib.shrinking.distillation import Budget, Distillation
-from workflow_lib.shrinking.regrowing import regrown
+from workflow_lib.shrinking.regrowing import FOCUS, regrown
 from workflow_lib.shrinking.selection import Selector
 from workflow_lib.trees.calibrated import is_wrapped, tree_models, with_tree_models
 from workflow_lib.trees.form import Model, Table, TreeSum
@@ -26,7 +28,8 @@ MOST_ROWS = 1_000_000
 class Shrinker:
     """Does the work that all sizes share. A size's result does not depend on the others asked.
 
-    The arguments are those of `shrink`.
+    The arguments are those of `shrink`. With `for_labels` false, a forest's probabilities count
+    as much far from a tie as near one.
     """
 
     def __init__(
@@ -38,22 +41,30 @@ class Shrinker:
         rng: np.random.Generator,
         regrow: bool = False,
         n_jobs: int | None = None,
+        for_labels: bool = True,
     ) -> None:
-        self.model, self.refit, self.regrow = model, refit, regrow and refit
+        self.model, regrow = model, regrow and refit
+        self._focus = FOCUS if for_labels and not is_wrapped(model) else 0.0
         self.parts = [
-            _Part(inner, rows, y, refit, self.regrow, is_wrapped(model), n_jobs, rng)
+            _Part(inner, rows, y, refit, regrow, is_wrapped(model), n_jobs, rng)
             for inner, rows in tree_models(model, X)
         ]
         self.n_trees = self.parts[0].full.n_rounds
         self.n_leaves = self.parts[0].n_leaves
+        self.trees_per_round = len(self.parts[0].full.trees) // self.n_trees
+        # Cutting a forest's own trees takes new leaf values, which would break a constraint.
+        self.spends_leaves = regrow or (refit and not self.parts[0].full.monotonic.any())
 
     def of_size(self, size: int) -> Model:
         """A new model of `size` trees or rounds. All of them give a plain copy."""
-        return with_tree_models(self.model, (part.of_size(size) for part in self.parts))
+        return with_tree_models(
+            self.model, (part.of_size(size, self._focus) for part in self.parts)
+        )
 
     def within(self, budget: Budget, rough: bool = False) -> Model:
-        """A new model with this budget for each tree model. A `rough` one only shows its bytes."""
-        return with_tree_models(self.model, (part.within(budget, rough) for part in self.parts))
+        """A new model with this budget for each tree model. A `rough` one sees fewer rows."""
+        smaller = (part.within(budget, rough, self._focus) for part in self.parts)
+        return with_tree_models(self.model, smaller)
 
 
 class _Part:
@@ -95,7 +106,7 @@ class _Part:
             )
         self._seed = draw_seed(rng)
 
-    def of_size(self, size: int) -> Model:
+    def of_size(self, size: int, focus: float) -> Model:
         if size >= self.full.n_rounds or not (self._selector or self._distillation):
             return first_rounds(self.model, min(size, count_rounds(self.model)))
         if self._selector:
@@ -104,12 +115,15 @@ class _Part:
         if not self.full.averaged:  # The first rounds are often the largest.
             first = self.full.trees[: size * len(self.full.base)]
             leaves = max(leaves, sum(len(tree.values) for tree in first))
-        return self.within(Budget(leaves, size))
+        return self.within(Budget(leaves, size), False, focus)
 
-    def within(self, budget: Budget, rough: bool = False) -> Model:
+    def within(self, budget: Budget, rough: bool, focus: float) -> Model:
+        if self._selector:
+            return self._selector.within(budget)
         assert self._distillation
+        fit: Callable[..., TreeSum]
         if self.full.averaged:
-            fit, count = regrown, 40_000 + 150 * budget.leaves**0.75
+            fit, count = partial(regrown, focus=focus), 40_000 + 150 * budget.leaves**0.75
         else:  # Each class has its own trees, and they all learn from the same rows.
             fit, count = boosted, 30_000 + 30 * budget.leaves / len(self.full.base) ** 0.5
         targets = self._distillation.targets(1 if rough else min(count, MOST_ROWS))
@@ -121,7 +135,7 @@ def truth_of(model: Model, y: Table | None, n_rows: int) -> np.ndarray | None:
     """`y` as positions in the model's classes, or for regression as numbers."""
     if y is None:
         return None
-    labels, classes = one_output(y), classes_of(tree_models(model)[0][0])
+    labels, classes = one_output(y), classes_of(model)
     if len(labels) != n_rows:
         raise UserError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
     if pd.isna(labels).any():

@@ -18,7 +18,7 @@ from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.quality import answers_from
 from workflow_lib.shrinking.shrinker import Shrinker, truth_of
-from workflow_lib.trees.calibrated import is_wrapped, tree_models
+from workflow_lib.trees.calibrated import is_wrapped
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, classes_of, is_boosted, read, rows_of
 from workflow_lib.trees.wrappers import unwrapped
@@ -30,6 +30,10 @@ ENOUGH_ROWS = 4000
 
 LEAST_LEAVES = 16
 LEAF_STEP = 2**0.5
+ROUGH_LEAVES = 500
+WARY_BELOW = 0.03
+"""Of many tiny models one passes by luck, so below this share of the leaves they need a margin."""
+
 TREE_COST = 3.0
 """About what scikit-learn's pickle takes for a tree, in leaves."""
 
@@ -44,8 +48,11 @@ class Trial:
     X: Table
     full: Answers
 
-    def loss(self, small: Model, metric: Metric) -> float:
-        return metric.loss(_answers(small, self.X, self.full.y)) - metric.loss(self.full)
+    def loss(self, small: Model, metric: Metric, wary: bool) -> float:
+        """How much worse `small` is; if `wary`, with about one standard error added."""
+        said = _answers(small, self.X, self.full.y)
+        low, high = metric.interval(said, self.full) if wary else (0, 0)
+        return metric.loss(said) - metric.loss(self.full) + (high - low) / 4
 
 
 def within_tolerance(
@@ -66,7 +73,7 @@ def within_tolerance(
         shrinker = prepare(model, X, y)
         if validation is not None:
             trials = [_validation_trial(shrinker, X, *validation)]
-        elif (shrinker.refit and shrinker.regrow) or not (evidence := _evidence(model, X)):
+        elif shrinker.spends_leaves or not (evidence := _evidence(model, X)):
             trials = _rehearsals(prepare, model, X, y, rng)
         else:
             truth = truth_of(model, y, len(evidence.judged))
@@ -79,23 +86,26 @@ def within_tolerance(
             "lack a class. Give validation rows with every class."
         )
     allowed = tolerance + ROUNDING
-    if metric.name == "error" and y is None and (validation is None or validation[1] is None):
-        # A bound, so one standard error short of it.
+    labelled = (y if validation is None else validation[1]) is not None
+    if metric.name == "error" and not labelled:  # A bound, so one standard error short of it.
         allowed -= min((tolerance * (1 - tolerance) / len(trials[0].full.y)) ** 0.5, tolerance)
 
     @cache
     def candidate(source: Shrinker, step: int) -> Model:
-        if not source.regrow:
+        if not source.spends_leaves:
             return source.of_size(step)
         leaves = _leaves(step) * source.n_leaves / shrinker.n_leaves
-        per_round = len(source.parts[0].full.trees) // source.n_trees
-        return source.within(Budget(max(leaves, per_round * (2 + TREE_COST)), None, TREE_COST))
+        budget = Budget(max(leaves, source.trees_per_round * (2 + TREE_COST)), None, TREE_COST)
+        # A small copy's fit sees fewer rows, which is quicker and errs towards more leaves.
+        return source.within(budget, rough=source is not shrinker and leaves < ROUGH_LEAVES)
 
     def holds(step: int) -> bool:
-        losses = [trial.loss(candidate(trial.shrinker, step), metric) for trial in trials]
+        tiny = shrinker.spends_leaves and _leaves(step) < WARY_BELOW * shrinker.n_leaves
+        wary = tiny and labelled and validation is not None
+        losses = [trial.loss(candidate(trial.shrinker, step), metric, wary) for trial in trials]
         return bool(np.mean(losses) <= allowed)
 
-    if shrinker.regrow:
+    if shrinker.spends_leaves:
         last = int(np.log(shrinker.n_leaves / 2 / LEAST_LEAVES) / np.log(LEAF_STEP)) + 1
         step = first_size(holds, max(last, 1), 1, stride=3)
     else:
@@ -126,18 +136,10 @@ def _whole(shrinker: Shrinker, tolerance: float) -> Model:
     return shrinker.of_size(shrinker.n_trees)
 
 
-def _classes(model: Model) -> np.ndarray | None:
-    return classes_of(tree_models(model)[0][0])
-
-
-def _rows(model: Model, X: Table) -> Table:
-    return rows_of(*tree_models(model, X)[0])
-
-
 def _answers(model: Model, X: Table, truth: np.ndarray | None) -> Answers:
     if not is_wrapped(model):
         return _as_answers(answers(model, X), truth)
-    found = answers_from(model, X, np.zeros(np.shape(X)[0], dtype=int), _classes(model))
+    found = answers_from(model, X, np.zeros(np.shape(X)[0], dtype=int), classes_of(model))
     truth = found.predicted if truth is None else truth
     return Answers(truth, found.predicted, found.probabilities, positive_class(truth))
 
@@ -158,9 +160,9 @@ def _evidence(model: Model, X: Table) -> OutOfBag | None:
 
 
 def _validation_trial(shrinker: Shrinker, fitted_on: Table, X: Table, y: Table | None) -> Trial:
-    model, rows = shrinker.model, _rows(shrinker.model, X)
+    model, rows = shrinker.model, rows_of(shrinker.model, X)
     truth = truth_of(model, y, rows.shape[0])
-    fresh, note = fresh_rows(rows, _rows(model, fitted_on), "validation")
+    fresh, note = fresh_rows(rows, rows_of(model, fitted_on), "validation")
     if len(fresh) < rows.shape[0]:
         warnings.warn(note, stacklevel=5)
     return Trial(shrinker, take_rows(X, fresh), _answers(model, X, truth).of_rows(fresh))
@@ -168,14 +170,14 @@ def _validation_trial(shrinker: Shrinker, fitted_on: Table, X: Table, y: Table |
 
 def _unlabelled_trial(prepare: Prepare, model: Model, X: Table, rng: np.random.Generator) -> Trial:
     """A forest knows its training rows by heart, so there its out-of-bag answers count."""
-    evidence, n_rows = _evidence(model, X), _rows(model, X).shape[0]
+    evidence, n_rows = _evidence(model, X), rows_of(model, X).shape[0]
     held = _folds(np.zeros(n_rows), rng) == 0
     if evidence is None:
         full = _answers(model, take_rows(X, np.flatnonzero(held)), None)
     else:
         held &= evidence.judged
         said = evidence.means()[held]
-        full = _as_answers(said[:, 0] if _classes(model) is None else said, None)
+        full = _as_answers(said[:, 0] if classes_of(model) is None else said, None)
     shrinker = prepare(model, take_rows(X, np.flatnonzero(~held)), None)
     return Trial(shrinker, take_rows(X, np.flatnonzero(held)), full)
 
@@ -191,7 +193,7 @@ def _rehearsals(
         raise UserError("a booster's tolerance needs held-out rows. Give them as validation.")
     truth = truth_of(model, y, len(y))
     assert truth is not None
-    strata = np.zeros(len(y), dtype=int) if _classes(model) is None else truth
+    strata = np.zeros(len(y), dtype=int) if classes_of(model) is None else truth
     folds, counts, labels = _folds(strata, rng), np.bincount(strata), np.ravel(y)
     folds[counts[strata] < FOLDS] = -1  # Every copy must know every class.
     share = max(ENOUGH_ROWS / len(y), ENOUGH_ROWS / 10 / counts[counts > 0].min())
@@ -227,7 +229,7 @@ def _fewest_out_of_bag(
     orders = [rng.permutation(n_trees) for _ in range(np.clip(50_000 // len(truth), 1, 20))]
 
     def loss(said: np.ndarray) -> float:
-        said = said[judged, 0] if _classes(model) is None else said[judged]
+        said = said[judged, 0] if classes_of(model) is None else said[judged]
         return metric.loss(_as_answers(said, truth[judged]))
 
     allowed = loss(evidence.means()) + tolerance + ROUNDING
