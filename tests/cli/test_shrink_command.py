@@ -1,5 +1,6 @@
 """`ensprune shrink`, on files as users save them."""
 
+import json
 import os
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.cli.main import main
+from workflow_lib.shrinking.quality import pickled_bytes
 
 X, y = task(labels=(-1, 1), missing=0.05)
 
@@ -155,3 +157,19 @@ def test_a_model_without_names_takes_the_columns_in_order(forest, capsys):
     assert_same(load(), shrink(model, X.to_numpy(), y, 2, random_state=0), X.to_numpy())
     assert command("--drop q") == 1
     assert "4 features besides the label 'left', but the model takes 5" in capsys.readouterr().err
+
+
+def test_no_labels_a_compressed_budget_and_json(forest, capsys):
+    X.to_csv("rows.csv", index=False)
+    task(300, seed=1)[0].to_csv("test.csv", index=False)
+    line = "rows.csv --no-label --max-bytes 3kB --test test.csv --json --out small.joblib.xz"
+    assert main(["shrink", "model.skops", *line.split()]) == 0
+    assert json.loads(capsys.readouterr().out)["table"]["shrunk"]["agreement"] > 0.85
+    assert 2400 < Path("small.joblib.xz").stat().st_size <= 3000
+    assert pickled_bytes(joblib.load("small.joblib.xz")) > 6000
+
+
+def test_a_metric_and_the_forests_own_splits(forest):
+    assert command("--tolerance 0.1 --metric roc_auc --no-regrow") == 0
+    asked = {"tolerance": 0.1, "metric": "roc_auc", "regrow": False, "random_state": 0}
+    assert_same(load(), shrink(forest, X, y, **asked), X)
