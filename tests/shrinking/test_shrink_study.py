@@ -15,28 +15,27 @@ from workflow_lib.studies.shrink.findings import Findings
 from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
 from workflow_lib.studies.shrink.settings import SectionSettings, ShrinkSettings, Target
 
+# From the report that release 1 made with the preset shrink.
+RELEASE_1 = """\
+dataset,split,method,test_error,validation_error,size,agreement,balanced_error,bytes,log_loss
+glass,0,first_10,0.2676056338028169,,10,0.8450704225352113,0.31744704570791527,66106,3.0256242028
+glass,0,first_5,0.28169014084507044,,5,0.8028169014084507,0.32469342251950944,34195,3.042306949
+glass,0,full_forest,0.16901408450704225,,200,1,0.22353833766877243,1353593,0.6869810489
+glass,0,shrink_10,0.16901408450704225,,10,0.9295774647887324,0.2587947479251827,69914,0.7115609673
+glass,0,shrink_5,0.19718309859154928,,5,0.9436619718309859,0.2502477393781742,35091,0.7189018021
+"""
 
-def test_the_study_runs_on_a_users_file(tmp_path):
-    X, y = task(300, missing=0.05)
-    X.assign(left=y).to_csv(tmp_path / "own.csv", index=False)
-    config = {
-        "name": "s",
-        "splits": 2,
-        "studies": ["shrink"],
-        "datasets": {"own": {"path": "own.csv", "label": "left"}, "iris": {}},
-        "shrink": {"trees": 20, "sizes": [4, 2]},
-    }
+
+def test_a_config_of_sizes_gives_the_scores_that_it_always_gave(tmp_path):
+    config = {"preset": "shrink", "splits": 1, "datasets": ["glass"], "shrink": {"sizes": [10, 5]}}
     run_study(tmp_path, config, "--cores", "1")
-    report = tmp_path / "reports/s"
-    scores = pd.read_csv(report / "scores.csv")
-    sizes = {"full_forest": 20, "first_2": 2, "first_4": 4, "shrink_2": 2, "shrink_4": 4}
-    assert len(scores) == 20 and (scores["size"] == scores["method"].map(sizes)).all()
-    first, ours, full = scores.groupby("method")["test_error"].mean()[
-        ["first_2", "shrink_2", "full_forest"]
-    ]
-    assert ours < first
+    report = tmp_path / "reports/shrink"
+    assert (report / "scores.csv").read_text().splitlines() == RELEASE_1.splitlines()
+    errors = pd.read_csv(report / "scores.csv", index_col="method")["test_error"]
+    first, ours, full = errors[["first_5", "shrink_5", "full_forest"]]
     share = (first - ours) / (first - full)
-    assert pd.read_csv(report / "tables/shrink/gap.csv")["gap closed"][0] == f"{share:.1%}"
+    gaps = pd.read_csv(report / "tables/shrink/gap.csv", index_col="trees")
+    assert gaps.loc[5, ["first trees", "gap closed"]].tolist() == [round(first, 4), f"{share:.1%}"]
     assert f"closes {share:.0%} of the gap" in (report / "index.html").read_text(encoding="utf-8")
 
 

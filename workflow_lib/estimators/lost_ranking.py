@@ -6,7 +6,7 @@ import numpy as np
 
 from workflow_lib.core.metric import RARE_SHARE, Metric
 from workflow_lib.core.problem import Problem, answers_of
-from workflow_lib.core.selection import Selection
+from workflow_lib.core.selection import Selection, VotingRule
 from workflow_lib.core.votes import Votes
 from workflow_lib.core.words import counted
 from workflow_lib.metrics import METRICS
@@ -54,7 +54,7 @@ def _advice(pruner: Pruner, metric: Metric) -> str:
 
 def _fall_in_auc(votes: Votes, selection: Selection, are_trees: bool) -> str:
     """The fall as "from ... to ...", or "" unless it is clear."""
-    rule = "majority" if votes.probabilities is None else "average"
+    rule: VotingRule = "majority" if votes.probabilities is None else "average"
     whole = answers_of(votes, Selection(np.arange(votes.n_members), voting=rule))
     kept = answers_of(votes, selection)
     before, after = AUC.score(whole), AUC.score(kept)

@@ -48,7 +48,8 @@ class HeldOut:
         if train is not None:
             seen.append(rows_of(full, train[0]))
             _truth(train[1], classes, seen[1].shape[0], "y_train")
-        kept, notes = np.arange(rows.shape[0]), []
+        kept = np.arange(rows.shape[0])
+        notes: list[str] = []
         for known in seen:
             fresh, note = fresh_rows(rows[kept], known, "test")
             kept, notes = kept[fresh], [*notes, note]

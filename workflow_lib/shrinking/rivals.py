@@ -131,6 +131,7 @@ class _Grid:
         self, X: Any, y: Any, classifies: bool, metric: Metric | None, rng: np.random.Generator
     ) -> None:
         y = np.ravel(y)
+        self.classes: np.ndarray | None
         self.classes, truth = np.unique(y, return_inverse=True) if classifies else (None, y)
         strata = truth if classifies else np.zeros(len(y), dtype=int)
         held = stratified_holdout(strata, HELD_OUT, rng)

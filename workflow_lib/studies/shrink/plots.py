@@ -1,6 +1,7 @@
 """Figures of the shrink study."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short
 from workflow_lib.studies.shrink.comparison import CHANGED, Comparison
 from workflow_lib.studies.shrink.settings import FULL
 
-STYLES = {
+STYLES: dict[str, dict[str, Any]] = {
     "shrink": {"color": BLUE, "marker": "o", "zorder": 4},
     "unlabelled": {"color": BLUE, "marker": "o", "markerfacecolor": "white", "linestyle": ":"},
     "retrained": {"color": ORANGE, "marker": "s"},
