@@ -1,6 +1,6 @@
 """What a small model is fitted to: synthetic rows, and the full model's answers on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -183,7 +183,7 @@ class Distillation:
         return codes, said, labels, weights
 
 
-def progress(steps: Iterator | range, doing: str, total: int | None = None) -> tqdm:
+def progress(steps: Iterable, doing: str, total: int | None = None) -> tqdm:
     """The steps, with a bar on standard error once they have taken five seconds."""
     return tqdm(steps, doing, total, leave=False, delay=5, mininterval=1)
 

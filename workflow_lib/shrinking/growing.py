@@ -106,7 +106,7 @@ def _grow(codes: np.ndarray, table: np.ndarray, n_leaves: int, rules: tuple) -> 
         missing, middle, n_right = starts[column + 1] - starts[column] - 1, start, 0
         for row in order[start:stop]:
             code = codes[row, column]
-            right = missing_right if code == missing else np.int64(code > highest)
+            right = missing_right if code == missing else int(code > highest)
             order[middle] = spare[n_right] = row
             middle, n_right = middle + 1 - right, n_right + right
         order[middle:stop] = spare[:n_right]

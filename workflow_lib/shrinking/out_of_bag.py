@@ -36,7 +36,7 @@ class OutOfBag:
     @property
     def judged(self) -> np.ndarray:
         """Which rows some tree did not see."""
-        return self.unseen.any(axis=0)
+        return np.asarray(self.unseen.any(axis=0))
 
     def means(self, order: np.ndarray | None = None, most: float = np.inf) -> np.ndarray:
         """For each row, the mean of the first `most` trees in `order` that did not see it.

@@ -61,7 +61,7 @@ def _resplit(
     costs, reached = np.empty(starts[-1]), np.empty((2, SEARCHED_ROWS), np.int32)
     walking = np.empty(SEARCHED_ROWS, np.uint32)
 
-    def side_of(row: int, split: int) -> np.uint64:
+    def side_of(row: int, split: int | np.uint32) -> np.uint64:
         column = np.uint64(splits[split, COLUMN])
         code = codes[row, column]
         gap = code == missing[column]
@@ -78,9 +78,9 @@ def _resplit(
                 kept = 0
                 for slot in walking[:count]:
                     node = np.uint32(reached[side, slot])
-                    child = children[node, side_of(rows[slot], node)]
+                    child = children[node][side_of(rows[slot], node)]
                     reached[side, slot], walking[np.uint64(kept)] = child, slot
-                    kept += child >= 0
+                    kept += int(child >= 0)
                 count = kept
         costs[:] = 0  # In each bin, what its rows lose by going left and not right.
         for slot, row in enumerate(rows):
@@ -95,8 +95,8 @@ def _resplit(
         middle, n_right = start, 0
         for row in order[start:stop]:
             order[np.uint64(middle)] = spare[np.uint64(n_right)] = row
-            right = np.int64(side_of(row, split))
-            middle, n_right = middle + 1 - right, n_right + right
+            step = int(np.int64(side_of(row, split)))
+            middle, n_right = middle + 1 - step, n_right + step
         order[middle:stop] = spare[:n_right]
         for side, span in enumerate(((start, middle), (middle, stop))):
             if children[split, side] >= 0:

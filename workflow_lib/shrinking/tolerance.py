@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -234,7 +235,7 @@ def _fewest_out_of_bag(
 
     allowed = loss(evidence.means()) + tolerance + ROUNDING
     size = first_size(
-        lambda size: np.mean([loss(evidence.means(order, size)) for order in orders]) <= allowed,
+        lambda size: fmean(loss(evidence.means(order, size)) for order in orders) <= allowed,
         n_trees,
         1.5,
     )
