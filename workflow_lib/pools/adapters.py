@@ -33,7 +33,7 @@ def as_pool(ensemble: Any) -> Pool:
     The ensemble may be frozen, the last step of a pipeline, a search's best, or already pruned.
     """
     inner, steps = unwrapped(ensemble)
-    pruned = getattr(inner, "pruned_", inner)
+    pruned: Any = getattr(inner, "pruned_", inner)
     if isinstance(getattr(pruned, "pool_", None), Pool) and hasattr(pruned, "weights_"):
         if np.ptp(pruned.weights_):
             raise UserError(

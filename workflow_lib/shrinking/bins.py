@@ -55,8 +55,8 @@ def bins_of(trees: Sequence[Tree], n_categories: np.ndarray | None = None) -> Bi
     tests = np.bincount(column, minlength=1)
     count = np.clip(np.count_nonzero(tests), 1, MOST_COLUMNS)
     columns = np.sort(np.argsort(-tests, kind="stable")[:count])
-    highest, ends = float(np.finfo(np.float32).max), []
-    categories = {}
+    highest, categories = float(np.finfo(np.float32).max), {}
+    ends: list[list[float]] = []
     for position in columns:
         tested = threshold[column == position]
         tested = np.sort(tested[tested < highest])
