@@ -76,7 +76,7 @@ def test_models(tmp_path, monkeypatch):
     assert from_file.get_booster().num_boosted_rounds() == names["small_booster"].num_trees() == 10
     for model in from_file, names["small_booster"], names["small_boosted"]:
         assert (model.predict(X).round() == y).mean() > 0.9
-    assert names["small_forest"].score(names["rows"], names["progression"]) > 0.5
+    assert names["small_forest"].score(names["rows"], names["target"]) > 0.5
     assert Path("forest.onnx").stat().st_size < 20_000
 
 

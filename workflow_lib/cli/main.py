@@ -12,7 +12,7 @@ COMMANDS = {
     "run": "run a study in this folder; takes Snakemake's options",
     "init": "write a starter config and an example method",
     "inspect": "say how a data file is read",
-    "shrink": "make a fitted forest smaller",
+    "shrink": "make a fitted forest or boosted model smaller",
     "methods": "list the pruning methods",
 }
 
@@ -23,7 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="ensprune",
         usage="ensprune COMMAND [options]",
-        description="Make ensembles of classifiers smaller, and measure what that costs.",
+        description="Make ensembles smaller, and measure what that costs.",
         epilog=f"commands:\n{listing}\n\nSee `ensprune COMMAND --help` for each.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -43,6 +43,7 @@ class Console(LogHandlerBase):
         self.failures: dict[str, str] = {}
         self.has_errors = self.is_interrupted = False
         self._shown: Counter[tuple[str, str]] = Counter()
+        self._said: set[str] = set()
         self._bar: tqdm | None = None
         self._began = self._last_line = time.monotonic()
 
@@ -88,7 +89,8 @@ class Console(LogHandlerBase):
         return bool(messages)
 
     def _fail(self, log: str, message: str) -> None:
-        is_new = message not in self.failures.values()
+        is_new = message not in self._said
+        self._said.add(message)
         self.failures[log] = message
         stage = Path(log).parent
         kind = (stage.parent.name, stage.name.rpartition("-")[0])
