@@ -4,17 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, positive_class
-from workflow_lib.core.words import quoted
-from workflow_lib.pools.adapters import one_output
 from workflow_lib.pools.members import take_rows
 from workflow_lib.shrinking.contenders import Contenders, as_estimator
 from workflow_lib.shrinking.out_of_bag import is_training_set
 from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.quality import answers_from
+from workflow_lib.shrinking.shrinker import truth_of
 from workflow_lib.trees.calibrated import innermost
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import count_rounds, first_rounds, is_boosted, read, rows_of
@@ -39,15 +37,16 @@ class HeldOut:
         fitted_on: Table,
         train: tuple[Table, Any] | None,
     ) -> "HeldOut":
-        if train is not None and not (isinstance(train, tuple | list) and len(train) == 2):
+        is_pair = isinstance(train, tuple | list) and len(train) == 2 and train[1] is not None
+        if train is not None and not is_pair:
             raise UserError("train must be the pair (X_train, y_train).")
         full, classes = contenders.models["full"], contenders.classes
         rows = rows_of(full, X)
-        y = None if labels is None else _truth(labels, classes, rows.shape[0], "y_test")
+        y = truth_of(full, labels, rows.shape[0], "y_test")
         seen = [rows_of(full, fitted_on)]
         if train is not None:
             seen.append(rows_of(full, train[0]))
-            _truth(train[1], classes, seen[1].shape[0], "y_train")
+            truth_of(full, train[1], seen[1].shape[0], "y_train")
         kept = np.arange(rows.shape[0])
         notes: list[str] = []
         for known in seen:
@@ -74,27 +73,6 @@ class HeldOut:
     def answers(self, model: Model) -> Answers:
         y = np.zeros(self.count, dtype=int) if self.y is None else self.y
         return answers_from(as_estimator(model), self.X, y, self.classes)
-
-
-def _truth(given: Any, classes: np.ndarray | None, n_rows: int, name: str) -> np.ndarray:
-    labels = one_output(given)
-    if len(labels) != n_rows:
-        raise UserError(f"X has {n_rows} rows, but {name} has {len(labels)} labels.")
-    if pd.isna(labels).any():
-        raise UserError(f"{name} has missing labels (NaN or None). Leave those rows out.")
-    if classes is None:
-        y = pd.to_numeric(labels, errors="coerce").astype(float)
-        unknown, expected = ~np.isfinite(y), "a regressor needs finite numbers"
-    else:
-        code_of = {label: code for code, label in enumerate(classes.tolist())}
-        y = np.array([code_of.get(label, -1) for label in labels.tolist()])
-        unknown, expected = y < 0, f"the ensemble knows only {quoted(classes.tolist())}"
-    if unknown.any():
-        found = quoted(dict.fromkeys(labels[unknown].tolist()))
-        raise UserError(
-            f"{name} has the labels {found} in {unknown.sum()} of its rows, but {expected}."
-        )
-    return y
 
 
 def _was_fitted_on(model: Model, rows: Table) -> bool:

@@ -131,27 +131,31 @@ class _Part:
         return write(self.model, small)
 
 
-def truth_of(model: Model, y: Table | None, n_rows: int) -> np.ndarray | None:
+def truth_of(model: Model, y: Table | None, n_rows: int, name: str = "y") -> np.ndarray | None:
     """`y` as positions in the model's classes, or for regression as numbers."""
     if y is None:
         return None
     labels, classes = one_output(y), classes_of(model)
     if len(labels) != n_rows:
-        raise UserError(f"X has {n_rows} rows, but y has {len(labels)} labels.")
+        raise UserError(f"X has {n_rows} rows, but {name} has {len(labels)} labels.")
     if pd.isna(labels).any():
-        raise UserError("y has missing labels (NaN or None). Leave those rows out, or pass y=None.")
+        raise UserError(
+            f"{name} has missing labels (NaN or None). Leave those rows out, or pass {name}=None."
+        )
     if classes is None:
         numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), dtype=float)
         if not np.isfinite(numbers).all():
             wrong = quoted(pd.unique(labels[~np.isfinite(numbers)]))
-            raise UserError(f"the model is a regressor, but y has {wrong}: not finite numbers.")
+            raise UserError(
+                f"the model is a regressor, but {name} has {wrong}: not finite numbers."
+            )
         return numbers
     position = {label: code for code, label in enumerate(classes.tolist())}
     codes = np.array([position.get(label, -1) for label in labels.tolist()], dtype=np.intp)
     if (codes < 0).any():
         raise UserError(
-            f"y has the labels {quoted(pd.unique(labels[codes < 0]))} in {(codes < 0).sum()} of "
-            f"its rows, but the model knows only {quoted(classes, 20)}."
+            f"{name} has the labels {quoted(pd.unique(labels[codes < 0]))} in {(codes < 0).sum()} "
+            f"of its rows, but the model knows only {quoted(classes, 20)}."
         )
     return codes
 

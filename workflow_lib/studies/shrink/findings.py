@@ -1,6 +1,7 @@
 """One comparison of the shrink study, as sentences, tables and figures."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -57,14 +58,14 @@ class Findings:
         excess = pd.DataFrame({kind: losses[target.method(kind)] - losses[FULL] for kind in kinds})
         section.figure(
             f"{self.prefix}by-dataset",
-            excess_by_dataset(excess, names, f"Loss in {lead}, against the full model"),
+            excess_by_dataset(excess, names, f"How much worse than the full model, in {lead}"),
             f"Each data set at {self._size(target)}. Further left is better.",
         )
         if len(lost := self._lost()):
             section.table(
                 f"{self.prefix}losses",
                 lost,
-                f"Where shrinking loses: every mean test {lead} that is worse than the main "
+                f"Where shrinking loses: every mean test {lead} that is worse than a "
                 "rival's. p is from the corrected resampled t-test over splits (the F test for "
                 f"5×2 folds), judged at level {self.settings.level:g}.",
             )
@@ -136,7 +137,10 @@ class Findings:
             text += f"{changed[rival]:.1%}."
         others = [*comparison.ours[1:], *comparison.rivals[1:]]
         figures = [f"{value[target.method(kind)]:.4f} for {names[kind]}" for kind in others]
-        return text + (f" The {self._lead} is {listed(figures)}." if figures else "")
+        text += f" The {self._lead} is {listed(figures)}." * bool(figures)
+        if "boosted" in others and (behind := comparison.behind(ours, target.method("boosted"))):
+            text += f" The boosted model is better on {listed(behind, most=8)}."
+        return text
 
     def _gaps(self) -> pd.DataFrame:
         comparison, names = self.comparison, self._names
@@ -151,9 +155,13 @@ class Findings:
             for ours in comparison.ours
             for rival in comparison.rivals
         )
-        if len(comparison.kinds) > 2:
+        return self._naming_a_lone_rival(table)
+
+    def _naming_a_lone_rival(self, table: pd.DataFrame) -> pd.DataFrame:
+        if len(self.comparison.kinds) > 2:
             return table
-        return table.drop(columns=["labels", "rival"]).rename(columns={"rival's": names["first"]})
+        table = table.drop(columns=["labels", "rival"], errors="ignore")
+        return table.rename(columns={"rival's": self._names["first"]})
 
     def _gap(self, target: Target, ours: str, rival: str) -> dict[str, object]:
         comparison, trio = self.comparison, [rival, ours, FULL]
@@ -188,9 +196,9 @@ class Findings:
 
     def _lost(self) -> pd.DataFrame:
         comparison, rows = self.comparison, []
-        values, kinds = comparison.values(comparison.metrics[0]), (comparison.rivals[0], "shrink")
-        for target in comparison.targets:
-            rival, ours = map(target.method, kinds)
+        values = comparison.values(comparison.metrics[0])
+        for target, kind in product(comparison.targets, comparison.rivals):
+            rival, ours = target.method(kind), target.method("shrink")
             for dataset in comparison.behind(ours, rival):
                 own = values.loc[dataset, [rival, ours]].dropna()
                 test = split_test(self.settings.designs[dataset], len(own))[1]
@@ -198,10 +206,10 @@ class Findings:
                 is_clear = "yes" if p < self.settings.level else "no"
                 means = (fixed(mean, 4) for mean in own.mean())
                 tested = p_value(p), "" if np.isnan(p) else is_clear
-                rows.append((str(target), dataset, *means, *tested))
-        names = [self._names[kind] for kind in kinds]
-        columns = [self._target_column, "data set", *names, "p", "significant"]
-        return pd.DataFrame(rows, columns=columns)
+                rows.append((str(target), self._names[kind], dataset, *means, *tested))
+        columns = ["rival", "data set", "rival's", "shrunk", "p", "significant"]
+        table = pd.DataFrame(rows, columns=[self._target_column, *columns])
+        return self._naming_a_lone_rival(table)
 
     def _add_by_dataset(self, section: Section) -> None:
         comparison, methods = self.comparison, self._methods()

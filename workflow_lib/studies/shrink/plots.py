@@ -1,10 +1,10 @@
 """Figures of the shrink study."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
@@ -34,7 +34,11 @@ def against_bytes(comparison: Comparison, names: Mapping[str, str]) -> Figure:
         full = comparison.means(measure)[FULL].mean()
         axes.axhline(full, color=INK, linestyle="--", linewidth=1, label=names[FULL])
         axes.set(xlabel="Bytes, as a share of the full model's", ylabel=comparison.label(measure))
-        bytes_axis(axes)
+        axes.set_xscale("log")
+        _label_logarithmic(axes.xaxis, lambda share, _: f"{100 * share:.3g}%")
+        if measure == "log_loss":  # That of a few untouched trees would flatten the rest.
+            axes.set_yscale("log")
+            _label_logarithmic(axes.yaxis, "{x:g}")
         if measure == CHANGED and not comparison.is_regression:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     handles = grid.flat[0].get_lines()
@@ -42,11 +46,10 @@ def against_bytes(comparison: Comparison, names: Mapping[str, str]) -> Figure:
     return figure
 
 
-def bytes_axis(axes: Axes) -> None:
-    axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-    axes.xaxis.set_minor_formatter(NullFormatter())
+def _label_logarithmic(axis: Axis, form: str | Callable[[float, float], str]) -> None:
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter(form)
+    axis.set_minor_formatter(NullFormatter())
 
 
 def excess_by_dataset(excess: pd.DataFrame, names: Mapping[str, str], label: str) -> Figure:
