@@ -33,7 +33,7 @@ def table_csv(table: pd.DataFrame) -> bytes:
 def read_csv(path: Path) -> pd.DataFrame:
     """A file of scores or selections. Names stay as the user wrote them, even "NA" or "007"."""
     names = dict.fromkeys(("dataset", "method"), str)
-    table = pd.read_csv()
+    table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
     for column in names:
         table[column] = table[column].str.replace(f"^'({FORMULA.pattern})", r"\1", regex=True)
     return table
