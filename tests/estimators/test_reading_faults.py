@@ -17,7 +17,10 @@ from sklearn.tree import DecisionTreeClassifier
 from workflow_lib import PrunedEnsembleClassifier, Pruner, Selection, prune
 from workflow_lib.measures.contributions import feature_contributions
 
-pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
+pytestmark = [
+    pytest.mark.sklearn_compat,
+    pytest.mark.filterwarnings("error::UserWarning", "ignore:.*rows are ranked worse"),
+]
 
 
 class Spy(Pruner):

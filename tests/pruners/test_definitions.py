@@ -46,6 +46,9 @@ class Reading:
     def best_prefix(self, order):
         return min((order[: size + 1] for size in self.members), key=self.error)
 
+    def pool_order(self):
+        return list(self.members)
+
     def most_accurate(self):
         return sorted(self.members, key=lambda t: self.error([t]))
 
@@ -192,6 +195,7 @@ class Reading:
 
 
 ORDERINGS = [
+    ("pool_order", {}),
     ("most_accurate", {}),
     ("reduce_error", {}),
     ("cp", {}),

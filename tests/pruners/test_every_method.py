@@ -14,7 +14,7 @@ from workflow_lib.pruners.base import run_pruner
 from workflow_lib.pruners.registry import BUILT_IN, method_reference
 
 # These keep everything, or keep members by chance, so they need not find a good one.
-BLIND = {"all", "all_averaged", "random", "dep_random", "dep_div"}
+BLIND = {"all", "all_averaged", "random", "dep_random", "dep_div", "pool_order"}
 RANDOM = {"random", "ea", "pep", "mdep", "qp", "lazarevic", *(m for m in BUILT_IN if "dep" in m)}
 
 
