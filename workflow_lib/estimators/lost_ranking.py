@@ -10,8 +10,7 @@ from workflow_lib.core.selection import Selection, VotingRule
 from workflow_lib.core.votes import Votes
 from workflow_lib.core.words import counted
 from workflow_lib.metrics import METRICS
-from workflow_lib.pools.collect import Collector
-from workflow_lib.pools.members import Labelled, Pool
+from workflow_lib.pools.members import Pool
 from workflow_lib.pruners.auto import Auto
 from workflow_lib.pruners.base import Pruner
 from workflow_lib.pruners.by_metric import enough_to_rank_by, typical_loss
@@ -23,14 +22,11 @@ WEIGHT_OF_CHOSEN = 1 / 3
 
 
 def losses_to_report(
-    pruner: Pruner, pool: Pool, validation: Labelled, problem: Problem, selection: Selection
+    pruner: Pruner, pool: Pool, votes: Votes, metric: Metric, selection: Selection
 ) -> Iterator[str]:
-    """The warnings that this selection calls for. `problem` has the votes on `validation`."""
-    votes, metric = problem.validation, problem.metric
+    """The warnings that this selection calls for, judged by the validation `votes`."""
     if selection.size == votes.n_members:
         return
-    if votes.probabilities is None and all(member.has_probabilities for member in pool.members):
-        votes = Collector(pool, True).votes(*validation)
     if np.isnan(metric.score(answers_of(votes, selection))):
         yield (
             f"The {metric.label} is undefined on the validation rows, so it did not guide the "

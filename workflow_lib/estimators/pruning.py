@@ -13,6 +13,7 @@ from workflow_lib.core.selection import VotingRule
 from workflow_lib.estimators.lost_ranking import losses_to_report
 from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
 from workflow_lib.pools.adapters import as_pool, labelled_rows
+from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
 from workflow_lib.pruners.given import Method, as_pruner, has_own_metric, takes_parameter
@@ -109,7 +110,9 @@ def prune_with(
     held_out = labelled_rows(pool, *validation)
     seen = labelled_rows(pool, *train, "y_train") if train and "train" in wanted else None
     judged_by = as_metric(metric, pool.classes)
-    problem = build_problem(pool, held_out, seen, wanted)
+    # The warnings need probabilities even if the pruner does not, and one pass serves both.
+    votes = None if "probabilities" in wanted else Collector(pool).votes(*held_out)
+    problem = build_problem(pool, held_out, seen, wanted, votes)
     if "metric" in wanted:
         problem = replace(problem, metric=judged_by)
     selection = run_pruner(pruner, problem, rng)
@@ -121,6 +124,7 @@ def prune_with(
                 stacklevel=3,
             )
         selection = replace(selection, voting=voting)
-    for message in losses_to_report(pruner, pool, held_out, problem, selection):
+    votes = votes or problem.validation
+    for message in losses_to_report(pruner, pool, votes, problem.metric, selection):
         warnings.warn(message, stacklevel=3)
     return PrunedEnsemble._of(ensemble, pool, selection)
