@@ -85,3 +85,16 @@ def _popcount(_context: Any, _word: Any) -> Any:
 
 popcount = cast(Callable[[Any], int], intrinsic(_popcount))
 """The number of set bits in a 64-bit word, for use inside kernels."""
+
+
+def _widen(_context: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        # llvmlite's own `add` takes only the attributes on its list.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.none(), generate
+
+
+use_wide_vectors = cast(Callable[[], None], intrinsic(_widen))
+"""Lets the calling kernel use all of AVX-512. On Intel processors, LLVM would use half of it."""

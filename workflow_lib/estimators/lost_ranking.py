@@ -1,6 +1,7 @@
 """What `prune` must say about its result: a ranking that was lost, or a metric without a value."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from workflow_lib.pruners.auto import Auto
 from workflow_lib.pruners.base import Pruner
 from workflow_lib.pruners.by_metric import enough_to_rank_by, typical_loss
 
-AUC = METRICS["roc_auc"]
+# Without scikit-learn's checks, which can take longer than the pruning.
+AUC = replace(METRICS["roc_auc"], function=METRICS["roc_auc"].quick or METRICS["roc_auc"].function)
 CLEARLY_WORSE = 0.015
 EXPECTED_LOSS = 0.01
 WEIGHT_OF_CHOSEN = 1 / 3

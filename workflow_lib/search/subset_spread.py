@@ -11,7 +11,14 @@ whatever path the search reached it, within about 1e-4 of the exact one, relativ
 import numpy as np
 from scipy import sparse
 
-from workflow_lib.core.compiled import aligned_zeros, helper, kernel, popcount, scratch
+from workflow_lib.core.compiled import (
+    aligned_zeros,
+    helper,
+    kernel,
+    popcount,
+    scratch,
+    use_wide_vectors,
+)
 from workflow_lib.search.bits import lowest_member, member_sums, sizes
 
 TILE = 64  # Cells at a time: their sums stay in registers through all of a child's exchanges.
@@ -174,6 +181,7 @@ def _follow(
     steps: np.ndarray, moves: np.ndarray, sums: np.ndarray, members: Members, roots: np.ndarray
 ) -> None:
     """Per step that writes no slot: the sum over cells of sqrt(size * squares - sum^2)."""
+    use_wide_vectors()
     dense, starts, cells, values = members
     linear, squares = scratch(TILE), scratch(TILE)
     for step in range(len(steps)):

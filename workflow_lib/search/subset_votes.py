@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workflow_lib.core.compiled import aligned_zeros, kernel, popcount, scratch
+from workflow_lib.core.compiled import aligned_zeros, kernel, popcount, scratch, use_wide_vectors
 from workflow_lib.core.votes import ROW_COST, Votes
 from workflow_lib.search.bits import member_sums, sizes
 
@@ -101,6 +101,7 @@ def _add_totals(
     margins: bool,
     totals: np.ndarray,
 ) -> None:
+    use_wide_vectors()
     # Per row: the votes for the true class, those for its strongest rival, and the classes level
     # with the true one, itself included.
     count, right, rival, level = scratch(TILE), scratch(TILE), scratch(TILE), scratch(TILE)
