@@ -1,5 +1,6 @@
 """Reading a large CSV file, as a whole process, against `pandas.read_csv`."""
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,9 @@ OURS = "from workflow_lib.cli.main import main; assert not main(['inspect', sys.
 PANDAS = "import pandas; pandas.read_csv(sys.argv[1])"
 # Linux hands a parent's peak on to getrusage in its child, but not to this file.
 PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+# A virtual machine may hand freed memory back within seconds, and is then slow to get it again.
+# Without a pause, the quicker program alone would run in the memory that the other just freed.
+PAUSE = 6
 
 
 def _tables() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -33,12 +37,14 @@ def _tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "ten columns of words, and gaps", table
 
 
-def _cost(program: str, path: Path) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MB."""
+def _cost(program: str, path: Path) -> tuple[float, float, float]:
+    """Seconds on the clock, CPU seconds outside the kernel, and the peak of memory in kB."""
     command = [sys.executable, "-c", f"import sys; {program}; {PEAK}", str(path)]
-    started = time.perf_counter()
+    time.sleep(PAUSE)
+    started, used = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     printed = subprocess.run(command, capture_output=True, check=True).stdout
-    return time.perf_counter() - started, int(printed.split()[-1]) * 1024 / 1e6
+    used = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - used
+    return time.perf_counter() - started, used, int(printed.split()[-1])
 
 
 def measure() -> Iterator[Row]:
@@ -47,11 +53,12 @@ def measure() -> Iterator[Row]:
             table.to_csv(path := Path(folder, "table.csv"), index=False)
             runs = [[_cost(program, path) for program in (OURS, PANDAS)] for _ in range(3)]
         ours, theirs = np.min(runs, axis=0)
-        slower, larger = ours / theirs
+        slower, busier, larger = ours / theirs
         yield Row(
             f"`ensprune inspect`, {ROWS:,} × {COLUMNS}, {kind}",
             "`pandas.read_csv`",
-            f"{slower:.1f}× the time ({ours[0]:.1f} s), {larger:.1f}× the memory",
+            f"{slower:.1f}× the time ({ours[0]:.1f} s), {busier:.1f}× the user CPU time, "
+            f"{larger:.1f}× the memory",
             "at most 3× and 2×",
             bool(slower <= 3 and larger <= 2),
         )

@@ -82,7 +82,7 @@ def _facts(table: "Table") -> dict[str, Any]:
         "rows": len(features),
         "features": features.shape[1],
         "classes": len(sizes),
-        "missing_cells": int(features.isna().to_numpy().sum()),
+        "missing_cells": sum(int(values.isna().sum()) for _, values in features.items()),
         "label": table.label,
         "dropped": table.dropped,
         "columns": list(features),
