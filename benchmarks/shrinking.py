@@ -26,7 +26,6 @@ from workflow_lib.shrinking.rivals import retrained
 
 ROWS, COLUMNS, TREES = 100_000, 50, 500
 TEST_ROWS = 20_000
-RARE_TASKS = ("adult", "magic", "phoneme", "spambase")
 
 
 def measure(part: str = "speed", splits: str = "") -> Iterator[Row]:
@@ -92,12 +91,11 @@ def _squared_errors(X: np.ndarray, y: np.ndarray, seed: int) -> list[float]:
 def rare(splits: int) -> Iterator[Row]:
     """`tolerance=0.01, metric="roc_auc"` on the splits of `rare_classes`."""
     for name, (X, y) in rare_classes.tasks():
-        if name in RARE_TASKS:
-            means = np.mean([_auc_and_bytes(X, y, seed) for seed in range(splits)], axis=0)
-            for judge, (lost, share) in zip(("validation rows", "folds"), means, strict=True):
-                measured, met = f"{lost:+.4f} at {share:.1%}", lost <= 0.015 and share <= 0.1
-                work = f"Rare class, {name}: AUC lost and bytes, judged on {judge}"
-                yield Row(work, "the forest", measured, "≤ 0.015, ≤ 10%", met)
+        means = np.mean([_auc_and_bytes(X, y, seed) for seed in range(splits)], axis=0)
+        for judge, (lost, share) in zip(("validation rows", "folds"), means, strict=True):
+            measured, met = f"{lost:+.4f} at {share:.1%}", lost <= 0.015 and share <= 0.1
+            work = f"Rare class, {name}: AUC lost and bytes, judged on {judge}"
+            yield Row(work, "the forest", measured, "≤ 0.015, ≤ 10%", met)
 
 
 def _auc_and_bytes(X: np.ndarray, y: np.ndarray, seed: int) -> list[tuple[float, float]]:

@@ -90,5 +90,6 @@ def test_the_score_for_a_ranking_is_the_brier_score_over_the_pools_probabilities
     rng = np.random.default_rng(0)
     shares, y = rng.dirichlet([1, 0.3, 0.1], size=(6, 40)), rng.integers(3, size=40)
     votes = Votes(shares.argmax(axis=2), y, 3, Probabilities.from_dense(shares))
-    squares = (shares[:3].mean(axis=0) - np.eye(3)[y]) ** 2 / (shares.mean(axis=0) + 0.02)
+    targets = (np.eye(3)[y] + shares.mean(axis=0) ** 0.7) / 2
+    squares = (shares[:3].mean(axis=0) - targets) ** 2 / (shares.mean(axis=0) + 0.02)
     assert ranking_products(votes, "average")[:3, :3].mean() == pytest.approx(squares.sum() / 40)

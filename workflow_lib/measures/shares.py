@@ -16,21 +16,26 @@ def _table_and_index(votes: Votes, voting: VotingRule) -> tuple[np.ndarray, np.n
 
 
 def residual_products(
-    votes: Votes, voting: VotingRule, sharpness: float, scales: np.ndarray | None = None
+    votes: Votes,
+    voting: VotingRule,
+    sharpness: float,
+    scales: np.ndarray | None = None,
+    targets: np.ndarray | None = None,
 ) -> np.ndarray:
     """Mean inner products of the members' residuals, (members, members).
 
     The mean of a set's rows and columns is the Brier score of its average, after that is moved
-    `sharpness` times as far from uniform, divided by the square of `sharpness`. The residuals are
-    multiplied by `scales`, (rows, classes), if there are any.
+    `sharpness` times as far from uniform, divided by the square of `sharpness`. If they are given,
+    `scales` multiply the residuals and `targets` replace the labels. Both are (rows, classes).
     """
     table, index = _table_and_index(votes, voting)
-    targets = (np.eye(votes.n_classes) + (sharpness - 1) / votes.n_classes) / sharpness
+    labels = (np.eye(votes.n_classes) + (sharpness - 1) / votes.n_classes) / sharpness
     products = np.zeros((votes.n_members, votes.n_members))
     step = max(1, BLOCK_VALUES // (votes.n_members * votes.n_classes))
     for start in range(0, votes.n_rows, step):
         rows = slice(start, start + step)
-        residuals = table.take(index[:, rows], axis=0) - targets[votes.y[rows]]
+        wanted = labels[votes.y[rows]] if targets is None else targets[rows]
+        residuals = table.take(index[:, rows], axis=0) - wanted
         if scales is not None:
             residuals *= scales[rows]
         residuals = residuals.reshape(votes.n_members, -1)

@@ -20,6 +20,7 @@ FEWEST_ROWS_OF_A_CLASS = 100
 MOST_MEMBERS = 100
 MOST_BLOCKS = 5
 LEAST_SHARE = 0.02
+LIFT = 0.7
 
 
 def _for_classes(name: str) -> str:
@@ -72,10 +73,13 @@ def typical_loss(problem: Problem, voting: VotingRule, size: int) -> float:
 def ranking_products(votes: Votes, voting: VotingRule) -> np.ndarray:
     """`residual_products` in which each square is divided by the pool's probability of its class.
 
-    A ranking is decided among the low scores, which the Brier score hardly sees.
+    A ranking is decided among the low scores, which the Brier score hardly sees. A few rare rows
+    are noisy evidence, so half of each target is the pool's own probability. That is raised a
+    little, because members that seldom name a rare class leave its rows tied at 0.
     """
     pooled = mean_shares(votes, voting, np.arange(votes.n_members))
-    return residual_products(votes, voting, 1, (pooled + LEAST_SHARE) ** -0.5)
+    targets = (np.eye(votes.n_classes)[votes.y] + pooled**LIFT) / 2
+    return residual_products(votes, voting, 1, (pooled + LEAST_SHARE) ** -0.5, targets)
 
 
 def balanced_products(votes: Votes, voting: VotingRule, sharpness: float) -> np.ndarray:
