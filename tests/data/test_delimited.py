@@ -186,7 +186,7 @@ def test_other_windows_encodings(tmp_path, encoding, names):
     "odd", ["", '7,"two\nlines",p', '7, "padded",p', "# a comment", "x,word,y"]
 )
 def test_odd_lines_in_the_bulk_keep_later_lines_in_place(tmp_path, odd):
-    lines = ["x,word,y", *(f"{at % 97},{'long ' * 200},{'pq'[at % 2]}" for at in range(3000))]
+    lines = ["x,word,y", *(f"{at % 97},{'long ' * 800},{'pq'[at % 2]}" for at in range(3000))]
     content = "\n".join([*lines[:1500], odd, *lines[1500:], "1,2", "1,a,p\n"])
     broken = content.count("\n") - 1
     with pytest.raises(UserError, match=f"line {broken} has 2 fields"):

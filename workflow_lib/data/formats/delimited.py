@@ -37,7 +37,7 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
 
     def bulk(body: Body) -> Iterator[Block]:
-        size, first = min(2**20 + 1000 * body.width, MAX_LINE), lines.count + 1
+        size, first = min(2**22 + 1000 * body.width, MAX_LINE), lines.count + 1
         while text := lines.read(size):
             numbers = np.arange(first, lines.count + 1)
             cut = _cut_by_arrow(text, separator, quote, body.width)
@@ -58,7 +58,7 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
 def _cut_by_arrow(text: str, separator: str, quote: str, width: int) -> list[pa.Array] | None:
     """The columns. None unless each row has this width, with no spaces that only pad."""
     names = list(map(str, range(width)))
-    if quote in text and (text.count(quote) % 2 or f" {quote}" in text):
+    if quote in text and (text.count(quote) % 2 or re.search(f" {quote}", text)):
         return None
     if separator == " " and any(pad in f"\n{text}" for pad in ("  ", "\t", " \n", "\n ")):
         return None
