@@ -28,6 +28,7 @@ class ColumnTyper:
         # The mark for a column such as "1,234" is judged by the file's other numbers.
         each, usual = 20_000 // len(grid.columns) + 5, "." if grid.separator == "," else None
         sample = {cell for at in range(len(grid.columns)) for cell in self._first(at, each)}
+        # Judging the sample is slow, and a comma inside words says nothing about the mark.
         doubt = not usual or any("," in cell and is_number(cell) for cell in sample)
         self._decimal = reading.decimal or (decimal_mark(sample) if doubt else None) or usual
 

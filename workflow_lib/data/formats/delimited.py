@@ -58,6 +58,7 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
 def _cut_by_arrow(text: str, separator: str, quote: str, width: int) -> list[pa.Array] | None:
     """The columns. None unless each row has this width, with no spaces that only pad."""
     names = list(map(str, range(width)))
+    # On a large block, `re` finds two characters several times as fast as `in` does.
     if quote in text and (text.count(quote) % 2 or re.search(f" {quote}", text)):
         return None
     if separator == " " and any(pad in f"\n{text}" for pad in ("  ", "\t", " \n", "\n ")):
