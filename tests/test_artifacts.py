@@ -30,12 +30,16 @@ def path(tmp_path):
         np.empty((0, 3), dtype=np.int64),
         np.array([True, False]),
         np.array(["é", "no"]),
+        np.array(0.5),
+        np.full(3, ord("\n"), dtype=np.uint8),
     ],
     ids=lambda array: str(array.dtype),
 )
 def test_arrays_keep_their_values_shape_and_type(path, array):
     save_record(path, {"array": array})
-    np.testing.assert_array_equal(load_record(path)["array"], array, strict=True)
+    loaded = load_record(path)["array"]
+    np.testing.assert_array_equal(loaded, array, strict=True)
+    assert loaded.flags.writeable and loaded.flags.f_contiguous == array.flags.f_contiguous
 
 
 def test_other_values_survive(path):

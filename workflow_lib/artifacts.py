@@ -7,8 +7,9 @@ import uuid
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from workflow_lib.core.errors import UserError
 
 FORMAT_VERSION = 1
 HEADER = "header.json"
+NPY_PREFIX = 10  # The bytes of a `.npy` file before its one line of header.
 
 
 class BadArtifactError(UserError):
@@ -93,6 +95,14 @@ def write_artifact(path: Path, compressed: bool = False) -> Iterator[ArtifactWri
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, default=_plain))
 
 
+@lru_cache(maxsize=4096)
+def _layout(header: bytes) -> tuple[tuple[int, ...], Literal["C", "F"], np.dtype]:
+    """An array's shape, order and type. Parsing them takes longer than reading a small array."""
+    np.lib.format.read_magic(stream := io.BytesIO(header))
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    return shape, "F" if is_fortran else "C", dtype
+
+
 class Artifact:
     """An artifact opened for reading. The archive's checksums guard every part that is read."""
 
@@ -134,8 +144,10 @@ class Artifact:
             return stored["json"]
         with self._reading():
             content = self._archive.read(stored.get("array") or stored["bytes"])
-            array = np.load(io.BytesIO(content), allow_pickle=False)
-        return array.tobytes() if "bytes" in stored else array.astype(stored["dtype"], copy=False)
+            start = content.index(b"\n", NPY_PREFIX) + 1
+            shape, order, dtype = _layout(content[:start])
+            array = np.frombuffer(content, dtype, offset=start).reshape(shape, order=order)
+        return array.tobytes() if "bytes" in stored else array.astype(stored["dtype"])
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
