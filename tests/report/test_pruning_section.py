@@ -147,3 +147,14 @@ def test_undefined_metrics_and_constant_answers_are_named():
     assert "ROC AUC is undefined on 1 split of set-1" in section["warnings"][0]
     assert "B predicts only the commonest class on 5 splits of set-0" in section["warnings"][1]
     assert set(table_of(section, "methods")["test ROC AUC"]) == {"0.7500"}
+
+
+def test_methods_with_constant_answers_share_one_warning_and_a_table():
+    scores = made_up_scores({"A": 0.1, "B": 0.2, "C": 0.3, "D": 0.4}, datasets=2)
+    splits = scores["method"].map({"A": 1, "B": 0, "C": 4, "D": 2})
+    scores["is_constant"] = (scores["split"] < splits) & (scores["dataset"] == "set-1")
+    section = section_of(scores, settings_for(scores))
+    assert section["warnings"] == [
+        "C predicts only the commonest class on 4 splits of set-1. So do D and A, on some splits."
+    ]
+    assert dict(table_of(section, "commonest-class")["splits"]) == {"A": "1", "C": "4", "D": "2"}

@@ -50,10 +50,18 @@ def score_warnings(scores: pd.DataFrame, metrics: list[str], pool: str | None) -
                 f"The {METRICS[name].label} is undefined{where} on {_splits(undefined)}, as the "
                 "test rows lack a class. Those splits are left out of its means, ranks and tests."
             )
-    if "is_constant" in scores:
-        for method, own in scores[scores["is_constant"].eq(True)].groupby("method"):
-            name = _name(str(method))
-            yield f"{name} predicts only the commonest class{where} on {_splits(own)}."
+    if len(constant := constant_rows(scores)):
+        counts = constant.groupby("method").size().sort_values(ascending=False, kind="stable")
+        worst, *others = counts.index
+        splits = _splits(constant[constant["method"] == worst])
+        verb = "do" if len(others) > 1 else "does"
+        also = f" So {verb} {listed(map(_name, others))}, on some splits." * bool(others)
+        yield f"{_name(worst)} predicts only the commonest class{where} on {splits}.{also}"
+
+
+def constant_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    """The scores of selections that give every test row the commonest class."""
+    return scores[scores["is_constant"].eq(True)] if "is_constant" in scores else scores[:0]
 
 
 def _splits(scores: pd.DataFrame) -> str:

@@ -59,6 +59,7 @@ def pruning_section(
         elif scores["curves"]:
             section.text("No curves against size: they would average unequal data sets.")
         tables.add_datasets(section, pruners)
+        tables.add_constant(section, table)
         if statistics["retrained"]:
             forests = Comparison.from_record(statistics["retrained"])
             tables.add_retrained(section, forests, pruners.best, settings.sized_like)

@@ -29,6 +29,14 @@ def add_missing(section: Section, coverage: Coverage, pool: str | None) -> None:
     section.table("missing", pd.DataFrame(coverage.missing), "The scores that are missing.")
 
 
+def add_constant(section: Section, scores: pd.DataFrame) -> None:
+    if len(constant := findings.constant_rows(scores)):
+        counts = constant.groupby(["method", "dataset"]).size().reset_index(name="splits")
+        caption = "The splits on which a method predicts only the commonest class."
+        table = counts.rename(columns={"dataset": "data set"})
+        section.table("commonest-class", table, caption, folded=True)
+
+
 def add_overview(section: Section, comparison: Comparison) -> None:
     """The answers, the table of methods and the ranks."""
     several = len(comparison.methods) > 1
