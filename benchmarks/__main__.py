@@ -17,6 +17,7 @@ BENCHMARKS = (
     "kernels",
     "startup",
     "release_1",
+    "overhead",
 )
 VERDICTS = {None: "", True: "met", False: "**missed**"}
 

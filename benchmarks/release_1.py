@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import Row
@@ -16,18 +17,33 @@ COMMITS = ("HEAD", "9761345")
 TARGET = 1.5
 
 
+@contextmanager
+def checkouts() -> Iterator[list[Path]]:
+    """A scratch folder for each of `COMMITS`, with its files in `code/`."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folders = [Path(temporary, commit) for commit in COMMITS]
+        for folder in folders:
+            folder.mkdir()
+            archive = subprocess.check_output(["git", "archive", "--prefix=code/", folder.name])
+            subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        yield folders
+
+
+def python_seconds(checkout: Path, name: str, *arguments: str) -> float:
+    """The time of a Python process with that checkout's code, in its new folder `name`."""
+    (checkout / name).mkdir()
+    # With -S, Python skips the path of an editable install, which holds today's code.
+    path = os.pathsep.join([str(checkout / "code"), sysconfig.get_path("purelib")])
+    environment = os.environ | {"PYTHONPATH": path, "ENSPRUNE_CACHE_DIR": str(checkout / "cache")}
+    command, started = [sys.executable, "-S", *arguments], time.perf_counter()
+    subprocess.run(command, cwd=checkout / name, env=environment, check=True, stdout=sys.stderr)
+    return time.perf_counter() - started
+
+
 def _run(folder: Path, name: str, *config: str) -> tuple[float, str]:
     """The seconds that a run takes, and those that its slowest rules logged."""
-    (folder / name).mkdir()
-    # With -S, Python skips the path of an editable install, which holds today's code.
-    path = os.pathsep.join([str(folder / "code"), sysconfig.get_path("purelib")])
-    environment = {"PYTHONPATH": path, "ENSPRUNE_CACHE_DIR": str(folder / "cache")}
-    command = [sys.executable, "-S", "-m", "workflow_lib", "run", "--cores=2", *config]
-    started = time.perf_counter()
-    subprocess.run(
-        command, cwd=folder / name, env=os.environ | environment, check=True, stdout=sys.stderr
-    )
-    seconds, by_rule = time.perf_counter() - started, Counter[str]()
+    seconds = python_seconds(folder, name, "-m", "workflow_lib", "run", "--cores=2", *config)
+    by_rule = Counter[str]()
     for log in (folder / name).glob("results/**/*.log"):
         rule, _, _, spent, _ = log.read_text().splitlines()[-1].split()
         by_rule.update({rule: round(1000 * float(spent))})
@@ -41,12 +57,7 @@ def measure(splits: str = "", data_dir: str = "") -> Iterator[Row]:
         data = [f"data_dir={Path(data_dir).resolve()}"] * bool(data_dir)
         preset = ["--config", "preset=dep-paper", f"splits={splits}", *data]
         runs[f"`dep-paper` with {splits} splits"] = preset
-    with tempfile.TemporaryDirectory() as temporary:
-        folders = [Path(temporary, commit) for commit in COMMITS]
-        for folder in folders:
-            folder.mkdir()
-            archive = subprocess.check_output(["git", "archive", "--prefix=code/", folder.name])
-            subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    with checkouts() as folders:
         for number, (work, config) in enumerate(runs.items()):
             (now, rules), (before, old_rules) = (_run(at, str(number), *config) for at in folders)
             measured = f"{before / now:.2f}× faster ({now:.0f} s, {before:.0f} s)"
