@@ -6,7 +6,6 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - charset-normalizer>=3.3
   - filelock>=4
   - jinja2>=3.1
   - joblib>=1.4
@@ -19,6 +18,7 @@ dependencies:
   - pyarrow>=16
   - pydantic>=2.11
   - pyyaml>=6
+  - requests>=2.33
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn-base>=0.13.2
@@ -26,5 +26,6 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      # conda-forge has no Snakemake.
+      # conda-forge has no Snakemake, and an older chardet.
+      - chardet>=7.8
       - snakemake[reports]>=9.27,<9.28

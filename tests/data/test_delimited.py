@@ -173,13 +173,33 @@ def test_settings_settle_what_is_refused(tmp_path):
     assert_clean(read(tmp_path, CLEAN.encode("mac_roman"), encoding="mac_roman"))
 
 
+@pytest.mark.parametrize("pairs", [5, 5000])
 @pytest.mark.parametrize(
     ("encoding", "names"),
-    [("cp1251", "возраст,доход,город,ушёл"), ("cp932", "年齢,収入,住んでいる都市,解約した")],
+    [
+        ("cp1251", "возраст,доход,город,ушёл"),
+        ("cp1252", "idade,renda,região,ação"),
+        ("cp1252", "n°,temp °C,größe,y"),
+        ("cp1253", "ηλικία,εισόδημα,πόλη,κλάση"),
+        ("cp1255", "גיל,הכנסה,עיר,תוצאה"),
+        ("cp1256", "العمر,الدخل,المدينة,النتيجة"),
+        ("cp932", "年齢,収入,住んでいる都市,解約した"),
+        ("cp932", "顧客番号,性別,購入金額,クラス"),
+        ("cp949", "나이,소득,도시,결과"),
+        ("gbk", "年龄,收入,城市,结果"),
+        ("big5", "年齡,收入,城市,結果"),
+    ],
 )
-def test_other_windows_encodings(tmp_path, encoding, names):
-    table = read(tmp_path, (names + "\n" + "1,2,3,a\n2,3,4,b\n" * 5).encode(encoding))
+def test_a_header_in_a_windows_code_page_above_plain_rows(tmp_path, encoding, names, pairs):
+    table = read(tmp_path, (names + "\n" + "1,2,3,a\n2,3,4,b\n" * pairs).encode(encoding))
     assert [*table.features, table.label] == names.split(",")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("first", ["BMI", "MZ", "ID3", "OTTO", "<meta charset=gbk>"])
+def test_a_name_or_a_last_byte_does_not_mislead_the_guess(tmp_path, first, encoding):
+    table = read(tmp_path, (f"{first},Größe,y\n" + "1,2,a\n2,3,b\n" * 5 + "\x1a").encode(encoding))
+    assert list(table.features) == [first, "Größe"]
 
 
 @pytest.mark.parametrize(

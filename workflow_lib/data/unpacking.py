@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from charset_normalizer import from_bytes
+import chardet
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
@@ -21,9 +21,10 @@ from workflow_lib.data.limits import MAX_LINE, check_bytes, check_shape, checked
 Line = tuple[int, str]  # Its number, from 1, and its text.
 
 ZIP = b"PK\x03\x04"
+DOS_END = b"\x1a"
 PACKERS = {rb"\x1f\x8b": gzip, rb"BZh[1-9]1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253"]
-ENCODINGS += ["cp1255", "cp1256", "cp932", "gbk", "cp949", "big5"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS += ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "big5hkscs"]
 FORMATS = "CSV, TSV, ARFF, KEEL, libsvm, Parquet or Excel (.xlsx)"
 
 
@@ -67,7 +68,7 @@ def _inside(stream: IO[bytes]) -> IO[bytes]:
 
 
 def measure(stream: IO[bytes]) -> bytes:
-    """Refuse what is too large to hold. Returns the first block beyond ASCII, else the first."""
+    """Refuse what is too large to hold. Samples the first block beyond ASCII, else the first."""
     sample = b""
     while block := stream.read(2**16):
         check_bytes(stream.tell())
@@ -76,15 +77,16 @@ def measure(stream: IO[bytes]) -> bytes:
             while sample[-1] > 127 and len(sample) < 2**17 and (more := stream.read(4)):
                 sample += more  # It must not end inside a character.
     stream.seek(0)
-    return sample
+    if sample.isascii():
+        return sample
+    # Rows of numbers would drown a header's few words. Cuts of four bytes keep UTF-32 aligned.
+    return re.sub(rb"(?<=[\0-~]{8})(?:[\0-~]{4})+(?=[\0-~]{8})", b"", sample.removesuffix(DOS_END))
 
 
 def encoding_of(content: bytes) -> str:
-    """The library's best fit. A lone "°C" fits a dozen alike, so the two usual ones go first."""
-    found = from_bytes(content, threshold=2, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    mess = {name: match.chaos for match in found for name in match.could_be_from_charset}
-    usual = [name for name, most in (("utf_8", 2), ("cp1252", 0.1)) if mess.get(name, 9) < most]
-    return [*usual, *mess, "utf_8"][0]
+    """The library's guess. A lone "Größe" fits many code pages alike, and is likely Western."""
+    guess = chardet.detect(content, include_encodings=ENCODINGS, compat_names=False)
+    return (guess["encoding"] or "utf-8") if guess["confidence"] > 0.04 else "cp1252"
 
 
 class Lines:
@@ -109,7 +111,7 @@ class Lines:
         if len(rest) > MAX_LINE + 1:
             raise UserError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
         if text and text[-1] != "\n":
-            text, self.open_end = text.removesuffix("\x1a") + "\n", True  # DOS ends files so.
+            text, self.open_end = text.removesuffix(DOS_END.decode()) + "\n", True
         self.count += text.count("\n")
         check_shape(self.count - 1, 1)
         return text.replace("\ufeff", "")

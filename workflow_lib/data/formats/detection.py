@@ -71,7 +71,7 @@ def _read_text(stream: IO[bytes], reading: Reading, known: Collection[str]) -> G
     else:
         grid = read_delimited(lines, head or [""], reading, known)
     grid.open_end = lines.open_end and lines.count in grid.lines[-1:]
-    if not reading.encoding and not encoding.startswith("utf"):
+    if not reading.encoding and not encoding.startswith(("utf", "ascii")):
         grid.notes[:0] = [f"Not UTF-8, so read as {encoding}; set `encoding` if names look wrong."]
     return grid
 
