@@ -1,4 +1,4 @@
-# The preset `tutorial`, scaled down to about 100 minutes of one core. It made reports/tutorial/:
+# The preset `tutorial`, scaled down to about 70 minutes on two cores. It made reports/tutorial/:
 #   ensprune run --configfile reports/tutorial-scaled.yaml --config data_dir=FOLDER
 # The ensembles that stand for infinity are larger where the published adequate sizes are.
 preset: tutorial
