@@ -8,12 +8,14 @@ import lzma
 import re
 import unicodedata
 import zipfile
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
 
 from tests.support.tables import CLEAN, LINES, NAMES, ROWS, assert_clean, read, said
 from workflow_lib.core.errors import UserError
+from workflow_lib.data.formats import delimited
 
 HEADER, BODY = LINES[0] + "\n", "\n".join(LINES[1:]) + "\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -213,6 +215,27 @@ def test_odd_lines_in_the_bulk_keep_later_lines_in_place(tmp_path, odd):
         read(tmp_path, content)
     table = read(tmp_path, content, skip_lines=[broken])
     assert len(table.labels) == 3001 + odd.startswith("7")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_fields_of_many_lines_may_cross_the_blocks_that_threads_cut(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(delimited, "BLOCK", 0)
+    rng, text = np.random.default_rng(seed), io.StringIO()
+    # The lines inside the long field look like rows, and it outlasts several blocks.
+    words = rng.choice(["a", "b", "1,a,p\n" * 3000 + "c"], 20_000, p=[0.5, 0.4997, 0.0003]).tolist()
+    rows = ([at, word, "pq"[at % 2]] for at, word in enumerate(words))
+    csv.writer(text).writerows([["x", "word", "y"], *rows])
+    table = read(tmp_path, text.getvalue(), keep=["x"])
+    assert table.features.to_dict("list") == {"x": list(range(20_000)), "word": words}
+    with pytest.raises(UserError, match=f"line {text.getvalue().count(chr(10)) + 1} has 2 fields"):
+        read(tmp_path, text.getvalue() + "1,2\n1,a,p\n")
+
+
+def test_a_slow_column_keeps_its_place_in_the_notes(tmp_path):
+    names = [f"day{at}" for at in range(6)]
+    rows = [f"{date(2000, 1, 1) + timedelta(2 * at)}," + "2024-01-31," * 5 for at in range(20_000)]
+    lines = [",".join([*names, "y"]), *(row + "pq"[at % 2] for at, row in enumerate(rows))]
+    assert ", ".join(map(repr, names[:3])) in said(read(tmp_path, "\n".join(lines)))
 
 
 def test_repeated_names_stay_apart(tmp_path):

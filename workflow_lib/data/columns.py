@@ -41,7 +41,7 @@ class ColumnTyper:
 
     def notes(self) -> list[str]:
         named: dict[str, list[str]] = {}
-        for column, texts in self.remarks.items():
+        for column, texts in sorted(self.remarks.items()):
             for text in texts:
                 named.setdefault(text, []).append(self.grid.names[column])
         found = sorted(self.markers - {""})

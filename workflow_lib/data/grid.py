@@ -1,6 +1,7 @@
 """A file's cells before they are typed: what every format's reader returns."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -109,6 +110,11 @@ class Grid:
             advice = f"Give an index from 0 to {count - 1}, or set `header`."
             raise UserError(f"{setting}: no header was found, so no column {name!r}. {advice}")
         raise UserError(f"{setting}: {unknown_name('column', name, self.names)}")
+
+
+def threads(most: int) -> ThreadPoolExecutor:
+    """For Arrow's kernels, which free the interpreter. Few, as each holds copies of its cells."""
+    return ThreadPoolExecutor(min(pa.cpu_count(), most, 4))
 
 
 def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.words import quoted
 from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.formats.detection import read_grid
-from workflow_lib.data.grid import Grid
+from workflow_lib.data.grid import Grid, threads
 from workflow_lib.data.labels import find_label, read_labels, read_targets
 from workflow_lib.data.notation import readings, spelling
 from workflow_lib.data.spec import Reading
@@ -80,8 +80,9 @@ def assign_roles(
 def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str, pd.Series]:
     asked = {grid.find(column, "categorical") for column in reading.categorical}
     kept = asked | {grid.find(column, "keep") for column in reading.keep}
-    typer, features = ColumnTyper(grid, reading), {}
-    for column in columns:
+    typer = ColumnTyper(grid, reading)
+
+    def typed(column: int) -> pd.Series | None:
         name, guess = grid.names[column], column not in kept
         reason = "no inputs" if guess and column in grid.unused else None
         reason = reason or ("ids" if guess and is_named_id(grid, column) else None)
@@ -91,15 +92,20 @@ def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str
             reason = _reason_to_drop(grid, column, values) if guess else None
         if reason:
             typer.remarks[column] = [f"Dropped as {reason}: {{}}; `keep` keeps a column."]
-            continue
+            return None
         if numbers is not None:
             typer.check_finite(column, numbers)
         if guess and ID_NAME.fullmatch(name):
             typer.remark("Kept as features, though named like ids: {}; see `group`.", column)
         if not values.count():
             typer.remark("No values at all in {}.", column)
-        features[name] = values
         grid.columns[column] = pa.nulls(0)  # The text takes more memory than its numbers.
+        return values
+
+    # A short column is mostly Python's work, which threads only slow down.
+    with threads(len(grid.lines) // 20_000 + 1) as typers:
+        found = zip(columns, typers.map(typed, columns), strict=True)
+        features = {grid.names[at]: values for at, values in found if values is not None}
     if not features:
         said = " ".join(typer.notes())
         raise UserError(f"no column is left to learn from, besides the label. {said}".strip())

@@ -6,8 +6,9 @@ Arrow cuts the bulk. The csv module cuts the top, and any block whose lines are 
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -18,13 +19,14 @@ from pyarrow import csv as arrow_csv
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.formats.layout import Body, find_table
-from workflow_lib.data.grid import Block, Grid, Row, unclosed
+from workflow_lib.data.grid import Block, Grid, Row, threads, unclosed
 from workflow_lib.data.limits import MAX_LINE
 from workflow_lib.data.notation import is_number
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.unpacking import Line, Lines
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+BLOCK, AHEAD = 2**20, 4  # Characters in a block, and blocks that are cut at a time.
 _END = "\ud800"  # Decoded text never holds this.
 
 
@@ -36,23 +38,36 @@ def read_delimited(lines: Lines, head: list[str], reading: Reading, known: Colle
     quote = max(quotes, key=lambda q: len(re.findall(quotes[q], "".join(head))))
     separator = reading.separator or (declared[1] if declared else _separator(head, quote))
 
-    def bulk(body: Body) -> Iterator[Block]:
-        size, first = min(2**22 + 1000 * body.width, MAX_LINE), lines.count + 1
-        while text := lines.read(size):
-            numbers = np.arange(first, lines.count + 1)
-            cut = _cut_by_arrow(text, separator, quote, body.width)
-            if cut and len(cut[0]) == len(numbers) and max(lines.skipped, default=0) < first:
-                yield numbers, cut
-            else:
-                block = enumerate(io.StringIO(text), first)
-                wanted = chain((line for line in block if line[0] not in lines.skipped), lines)
-                yield from body.blocks(_fields(wanted, separator, quote, lines.count))
-            first = lines.count + 1
-
     name = f"text separated by {SEPARATORS.get(separator, repr(separator))}"
+    bulk = partial(_bulk, lines, separator, quote)
     grid = find_table(name, _fields(iter(lines), separator, quote), reading, known, bulk=bulk)
     grid.separator = separator
     return grid
+
+
+def _bulk(lines: Lines, separator: str, quote: str, body: Body) -> Iterator[Block]:
+    """The remaining rows. Threads cut a few blocks of text while the next one is read."""
+    size, first = min(BLOCK + 1000 * body.width, MAX_LINE), lines.count + 1
+    ahead: deque[tuple[str, int, Future[list[pa.Array] | None]]] = deque()
+    with threads(AHEAD) as cutters:
+        while (text := lines.read(size)) or ahead:
+            if text:
+                job = cutters.submit(_cut_by_arrow, text, separator, quote, body.width)
+                ahead.append((text, lines.count + 1, job))
+                if len(ahead) < AHEAD:
+                    continue
+            _, end, job = ahead[0]
+            cut = job.result()
+            if cut and len(cut[0]) == end - first and max(lines.skipped, default=0) < first:
+                yield np.arange(first, end), cut
+                ahead.popleft()
+            else:  # A quoted field may run on into the blocks ahead, so they are cut anew too.
+                block = enumerate(io.StringIO("".join(own[0] for own in ahead)), first)
+                wanted = chain((line for line in block if line[0] not in lines.skipped), lines)
+                yield from body.blocks(_fields(wanted, separator, quote, lines.count))
+                end = lines.count + 1
+                ahead.clear()
+            first = end
 
 
 def _cut_by_arrow(text: str, separator: str, quote: str, width: int) -> list[pa.Array] | None:
