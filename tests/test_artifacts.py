@@ -27,6 +27,7 @@ def path(tmp_path):
         np.array([-1, 3], dtype=np.int16),
         np.array([[0.1, np.nan], [np.inf, -0.0]], dtype=np.float32),
         np.asfortranarray(np.arange(6).reshape(2, 3)),
+        np.arange(24.0).reshape(4, 6)[::2, ::-3],
         np.empty((0, 3), dtype=np.int64),
         np.array([True, False]),
         np.array(["é", "no"]),
@@ -35,11 +36,13 @@ def path(tmp_path):
     ],
     ids=lambda array: str(array.dtype),
 )
-def test_arrays_keep_their_values_shape_and_type(path, array):
+@pytest.mark.parametrize("small", [0, 10**6], ids=["entry", "header"])
+def test_arrays_keep_their_values_shape_and_type(path, monkeypatch, array, small):
+    monkeypatch.setattr(artifacts, "SMALL", small)
     save_record(path, {"array": array})
     loaded = load_record(path)["array"]
     np.testing.assert_array_equal(loaded, array, strict=True)
-    assert loaded.flags.writeable and loaded.flags.f_contiguous == array.flags.f_contiguous
+    assert loaded.flags.writeable and np.isfortran(loaded) == np.isfortran(array)
 
 
 def test_other_values_survive(path):
@@ -68,8 +71,9 @@ def test_a_failed_write_keeps_the_earlier_file(path):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_no_flipped_byte_and_no_cut_gives_other_values(path):
-    record = {"array": np.arange(300, 310), "value": 0.25}
+def test_no_flipped_byte_and_no_cut_gives_other_values(path, monkeypatch):
+    monkeypatch.setattr(artifacts, "SMALL", 16)
+    record = {"array": np.arange(300, 310), "small": np.arange(3), "value": 0.25}
     save_record(path, record)
     whole = path.read_bytes()
     flips = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole))]
@@ -102,9 +106,9 @@ def test_a_study_may_be_moved(path, tmp_path):
 
 def test_another_format_is_refused(path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(artifacts, "FORMAT_VERSION", 2)
+        patch.setattr(artifacts, "FORMAT_VERSION", 3)
         save_record(path, {})
-    with pytest.raises(BadArtifactError, match="has format 2, not 1"):
+    with pytest.raises(BadArtifactError, match="has format 3, not 1 or 2"):
         Artifact(path)
 
 

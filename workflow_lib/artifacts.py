@@ -1,5 +1,6 @@
 """The files between steps: versioned `.npz` archives, written atomically, that name their maker."""
 
+import base64
 import io
 import json
 import os
@@ -15,7 +16,8 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 lacks only the small arrays in the header.
+SMALL = 8192  # An array of fewer bytes stands in the header: an entry of its own costs more time.
 HEADER = "header.json"
 NPY_PREFIX = 10  # The bytes of a `.npy` file before its one line of header.
 
@@ -62,7 +64,11 @@ class ArtifactWriter:
         if isinstance(value, bytes):
             return {"bytes": self._write(np.frombuffer(value, dtype=np.uint8))}
         if isinstance(value, np.ndarray) and value.dtype != object:
-            return {"array": self._write(_narrowed(value)), "dtype": value.dtype.str}
+            if (array := _narrowed(value)).nbytes >= SMALL:
+                return {"array": self._write(array), "dtype": value.dtype.str}
+            text = base64.b64encode(array.tobytes("A")).decode()
+            layout = array.shape, "F" if np.isfortran(array) else "C", array.dtype.str
+            return {"small": text, "layout": layout, "dtype": value.dtype.str}
         return {"json": value}
 
     def _write(self, array: np.ndarray) -> str:
@@ -92,7 +98,7 @@ def write_artifact(path: Path, compressed: bool = False) -> Iterator[ArtifactWri
         writer = ArtifactWriter(archive)
         yield writer
         header = {"format": FORMAT_VERSION, "identity": identity(path), "records": writer.records}
-        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, default=_plain))
+        archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, default=_plain), compression)
 
 
 @lru_cache(maxsize=4096)
@@ -113,8 +119,8 @@ class Artifact:
             header = json.loads(self._archive.read(HEADER))
             version, maker = header["format"], header["identity"]
             self._records: dict[str, Any] = header["records"]
-        if version != FORMAT_VERSION:
-            raise BadArtifactError(path, f"has format {version}, not {FORMAT_VERSION}")
+        if version not in (1, FORMAT_VERSION):
+            raise BadArtifactError(path, f"has format {version}, not 1 or {FORMAT_VERSION}")
         if maker != identity(path):
             raise BadArtifactError(path, f"was made as {maker}")
 
@@ -143,9 +149,13 @@ class Artifact:
         if "json" in stored:
             return stored["json"]
         with self._reading():
-            content = self._archive.read(stored.get("array") or stored["bytes"])
-            start = content.index(b"\n", NPY_PREFIX) + 1
-            shape, order, dtype = _layout(content[:start])
+            if "small" in stored:
+                content, start = base64.b64decode(stored["small"]), 0
+                shape, order, dtype = stored["layout"]
+            else:
+                content = self._archive.read(stored.get("array") or stored["bytes"])
+                start = content.index(b"\n", NPY_PREFIX) + 1
+                shape, order, dtype = _layout(content[:start])
             array = np.frombuffer(content, dtype, offset=start).reshape(shape, order=order)
         return array.tobytes() if "bytes" in stored else array.astype(stored["dtype"])
 
