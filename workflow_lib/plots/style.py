@@ -37,7 +37,10 @@ def new_panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figur
     size = max(6.0, 2.6 * columns), 1.3 + 1.8 * rows
     figure, grid = new_figure(*size, rows, columns, sharey=True, squeeze=False)
     for axes, title in zip(grid.flat, short_labels(titles), strict=False):
-        axes.set_title(title, size=9.5, y=1)  # Else each drawing seeks its height anew.
+        # Without a fixed place, each drawing seeks one for the title and the two empty labels.
+        axes.set_title(title, size=9.5, y=1)
+        axes.xaxis.set_label_coords(0.5, 0)
+        axes.yaxis.set_label_coords(0, 0.5)
     for unused in grid.flat[len(titles) :]:
         unused.set_axis_off()
     figure.supxlabel(x_label, size=11)

@@ -83,11 +83,14 @@ class Section:
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Show the figure, and write `figures/<name>.png` and `.pdf`."""
         contents = {}
+        if layout := figure.get_layout_engine():  # Else each format lays it out and draws it twice.
+            figure.set_dpi(DOTS_PER_INCH)
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
             content = io.BytesIO()
             figure.savefig(content, format=suffix, dpi=DOTS_PER_INCH, metadata=metadata)
             contents[suffix] = content.getvalue()
-            figure.set_layout_engine(None)  # Laying it out again would take as long as drawing.
         block = {"kind": "figure", "caption": caption, "width": round(100 * figure.get_figwidth())}
         self._add(block, "figures", name, contents)
 
