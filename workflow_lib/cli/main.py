@@ -1,6 +1,8 @@
 """The command line. A command's module loads only when it runs, so `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -30,6 +32,9 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"ensprune {__version__}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     command = parser.parse_args(arguments[:1] or ["--help"]).command
+    # Importing and planning make many objects and few that die, so seeking garbage is mostly waste.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         return int(import_module(f"workflow_lib.cli.{command}").main(arguments[1:]))
     except (UserError, OSError) as error:

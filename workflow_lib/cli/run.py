@@ -1,7 +1,5 @@
 """`ensprune run`: Snakemake on the packaged workflow, writing below the current folder."""
 
-import atexit
-import gc
 import hashlib
 import io
 import json
@@ -39,9 +37,6 @@ def main(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(arguments):
         print(HELP.format(presets=", ".join(sorted(path.stem for path in PRESETS.glob("*.yaml")))))
         return 0
-    # Planning makes many objects and few that die, so looking for garbage is mostly wasted.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
     from snakemake.cli import args_to_api  # Most of a second, which `--help` need not wait for.
 
     parser, options = _parse(arguments)

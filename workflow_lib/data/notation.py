@@ -68,7 +68,7 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def is_number(cell: str) -> bool:
-    return bool(readings(cell))
+    return bool(_FORMS["."].fullmatch(cell) or readings(cell))  # The first test is the quick one.
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
