@@ -78,6 +78,7 @@ def margin_curves(before: np.ndarray, after: Mapping[str, np.ndarray]) -> Figure
     """A panel per method, from the histograms of `margin_histogram`."""
     figure, panels = new_panels(list(after), "Margin", "Share of rows up to that margin")
     for axes, own in zip(panels, after.values(), strict=True):
+        axes.set(xticks=[-1, 0, 1], yticks=[0, 0.5, 1])
         axes.axvline(0, color=INK, linewidth=0.6)
         for histogram, colour in ((before, MUTED), (own, BLUE)):
             axes.plot(MARGIN_EDGES, histogram.cumsum(), color=colour, linewidth=1.8)
@@ -87,12 +88,18 @@ def margin_curves(before: np.ndarray, after: Mapping[str, np.ndarray]) -> Figure
 def kappa_error(kappas: np.ndarray, errors: np.ndarray, kept: Mapping[str, np.ndarray]) -> Figure:
     """The diagram of Margineantu and Dietterich (1997), with a panel per method."""
     figure, panels = new_panels(list(kept), "Kappa of the pair", "Mean error of the pair")
+
+    def points(members: np.ndarray) -> np.ndarray:
+        pairs = np.column_stack(np.triu_indices(len(members), 1))
+        first, second = members[np.random.default_rng(0).permutation(pairs)[:MOST_PAIRS]].T
+        # Many pairs fall on one point, and each costs time and bytes in the PDF.
+        return np.unique([kappas[first, second], (errors[first] + errors[second]) / 2], axis=1)
+
+    pool = points(np.arange(len(errors)))
     for axes, members in zip(panels, kept.values(), strict=True):
-        for own, colour, size in ((np.arange(len(errors)), "#c4c7cc", 2), (members, BLUE, 2.5)):
-            pairs = np.column_stack(np.triu_indices(len(own), 1))
-            first, second = own[np.random.default_rng(0).permutation(pairs)[:MOST_PAIRS]].T
-            points = kappas[first, second], (errors[first] + errors[second]) / 2
-            axes.plot(*points, "o", color=colour, markersize=size, markeredgewidth=0)
+        axes.locator_params(nbins=3)
+        for own, colour, size in ((pool, "#c4c7cc", 2), (points(members), BLUE, 2.5)):
+            axes.plot(*own, "o", color=colour, markersize=size, markeredgewidth=0)
     return figure
 
 
