@@ -4,16 +4,22 @@ Each side runs the plain loop of its own `benchmarks/workflow.py`.
 """
 
 import os
+import signal
+import subprocess
+import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import Row
-from benchmarks.release_1 import checkouts, seconds_in_turns, start_python
+from benchmarks.release_1 import checkouts, python_call
 from benchmarks.workflow import DATASETS, METHODS
+
+TURN = 0.5
 
 
 @contextmanager
@@ -27,6 +33,34 @@ def _one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
+def _seconds_in_turns(calls: list[dict[str, Any]]) -> list[float]:
+    """Each process's time on the clock. One runs for `TURN` seconds while the others are stopped.
+
+    So a slow spell of the machine, which outlasts many turns, hits them all alike.
+    """
+    running: dict[int, subprocess.Popen[bytes]] = {}
+    seconds, waiting = [0.0] * len(calls), deque(range(len(calls)))
+    try:
+        while waiting:
+            at, started = waiting.popleft(), time.perf_counter()
+            if at not in running:  # In a group of its own, so that its workers stop with it.
+                running[at] = subprocess.Popen(**calls[at], start_new_session=True)
+            process = running[at]
+            os.killpg(process.pid, signal.SIGCONT)
+            try:
+                if process.wait(TURN if waiting else None):
+                    raise subprocess.CalledProcessError(process.returncode, process.args)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGSTOP)
+                waiting.append(at)
+            seconds[at] += time.perf_counter() - started
+    finally:
+        for process in running.values():
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    return seconds
+
+
 def _seconds(sides: list[Path], run: int, splits: int) -> np.ndarray:
     """For each side, the time of its loop and of its workflow."""
     config = [f"splits={splits}", f"datasets={DATASETS}", f"methods={METHODS}"]
@@ -34,8 +68,8 @@ def _seconds(sides: list[Path], run: int, splits: int) -> np.ndarray:
         f"loop-{run}": ["-c", f"import benchmarks.workflow as w; w.plain_loop({splits})"],
         f"workflow-{run}": ["-m", "workflow_lib", "run", "--cores=1", "--config", *config],
     }
-    starts = [partial(start_python, at, name, *programs[name]) for at in sides for name in programs]
-    return np.reshape(seconds_in_turns(*starts), (2, 2))
+    calls = [python_call(at, name, *programs[name]) for at in sides for name in programs]
+    return np.reshape(_seconds_in_turns(calls), (2, 2))
 
 
 def measure(splits: str = "10", runs: str = "3") -> Iterator[Row]:

@@ -1,23 +1,21 @@
 """Whole runs on two cores: the last commit beside release 1. Both are taken from git."""
 
 import os
-import signal
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness import Row
 
 COMMITS = ("HEAD", "9761345")
 TARGET = 1.5
-TURN = 0.5
 
 
 @contextmanager
@@ -32,48 +30,22 @@ def checkouts() -> Iterator[list[Path]]:
         yield folders
 
 
-def start_python(checkout: Path, name: str, *arguments: str) -> subprocess.Popen[bytes]:
-    """A Python process with that checkout's code, in its new folder `name` and its own group."""
-    (checkout / name).mkdir()
+def python_call(checkout: Path, name: str, *arguments: str) -> dict[str, Any]:
+    """`Popen`'s keywords for Python with that checkout's code, in its new folder `name`."""
+    (folder := checkout / name).mkdir()
     # With -S, Python skips the path of an editable install, which holds today's code.
     path = os.pathsep.join([str(checkout / "code"), sysconfig.get_path("purelib")])
     environment = os.environ | {"PYTHONPATH": path, "ENSPRUNE_CACHE_DIR": str(checkout / "cache")}
-    command, folder = [sys.executable, "-S", *arguments], checkout / name
-    return subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=sys.stderr, start_new_session=True
-    )
-
-
-def seconds_in_turns(*starts: Callable[[], subprocess.Popen[bytes]]) -> list[float]:
-    """Each process's time on the clock. One runs for `TURN` seconds while the others are stopped.
-
-    So a slow spell of the machine, which outlasts many turns, hits them all alike.
-    """
-    running: dict[int, subprocess.Popen[bytes]] = {}
-    seconds, waiting = [0.0] * len(starts), deque(range(len(starts)))
-    try:
-        while waiting:
-            at, started = waiting.popleft(), time.perf_counter()
-            process = running[at] = running.get(at) or starts[at]()
-            os.killpg(process.pid, signal.SIGCONT)
-            try:
-                if process.wait(TURN if waiting else None):
-                    raise subprocess.CalledProcessError(process.returncode, process.args)
-            except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGSTOP)
-                waiting.append(at)
-            seconds[at] += time.perf_counter() - started
-    finally:
-        for process in running.values():
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-    return seconds
+    command = [sys.executable, "-S", *arguments]
+    return {"args": command, "cwd": folder, "env": environment, "stdout": sys.stderr}
 
 
 def _run(folder: Path, name: str, *config: str) -> tuple[float, str]:
     """The seconds that a run takes, and those that its slowest rules logged."""
-    run = ["-m", "workflow_lib", "run", "--cores=2", *config]
-    (seconds,) = seconds_in_turns(partial(start_python, folder, name, *run))
+    call = python_call(folder, name, "-m", "workflow_lib", "run", "--cores=2", *config)
+    started = time.perf_counter()
+    subprocess.run(**call, check=True)
+    seconds = time.perf_counter() - started
     by_rule = Counter[str]()
     for log in (folder / name).glob("results/**/*.log"):
         rule, _, _, spent, _ = log.read_text().splitlines()[-1].split()
