@@ -42,7 +42,7 @@ def test_arrays_keep_their_values_shape_and_type(path, monkeypatch, array, small
     save_record(path, {"array": array})
     loaded = load_record(path)["array"]
     np.testing.assert_array_equal(loaded, array, strict=True)
-    assert loaded.flags.writeable and np.isfortran(loaded) == np.isfortran(array)
+    assert loaded.flags.writeable and loaded.flags.f_contiguous == array.flags.f_contiguous
 
 
 def test_other_values_survive(path):
