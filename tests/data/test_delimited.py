@@ -187,6 +187,7 @@ def test_settings_settle_what_is_refused(tmp_path):
         ("cp1256", "العمر,الدخل,المدينة,النتيجة"),
         ("cp932", "年齢,収入,住んでいる都市,解約した"),
         ("cp932", "顧客番号,性別,購入金額,クラス"),
+        ("cp932", "年齢,収入,都市,結果"),
         ("cp949", "나이,소득,도시,결과"),
         ("gbk", "年龄,收入,城市,结果"),
         ("big5", "年齡,收入,城市,結果"),
@@ -195,6 +196,28 @@ def test_settings_settle_what_is_refused(tmp_path):
 def test_a_header_in_a_windows_code_page_above_plain_rows(tmp_path, encoding, names, pairs):
     table = read(tmp_path, (names + "\n" + "1,2,3,a\n2,3,4,b\n" * pairs).encode(encoding))
     assert [*table.features, table.label] == names.split(",")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [
+        ("cp1251", ["остался", "ушёл"]),
+        ("cp1252", ["größer", "weiß"]),
+        ("cp1255", ["בריא", "חולה"]),
+        ("cp949", ["유지", "해지"]),
+        ("gbk", ["正常", "流失"]),
+    ],
+)
+def test_classes_in_a_windows_code_page_beside_plain_numbers(tmp_path, encoding, classes):
+    rows = "".join(f"{at / 7:.3f},{at % 11},{classes[at % 2]}\n" for at in range(200))
+    assert list(read(tmp_path, f"x,z,y\n{rows}".encode(encoding)).labels[:2]) == classes
+
+
+def test_two_words_may_be_guessed_wrongly_so_a_note_names_the_key(tmp_path):
+    content = ("x,z,y\n" + "1,2,継続\n2,3,解約\n" * 5).encode("cp932")
+    guessed = read(tmp_path, content)
+    assert len(set(guessed.labels)) == 2 and "set `encoding`" in guessed.notes[0]
+    assert list(read(tmp_path, content, encoding="cp932").labels[:2]) == ["継続", "解約"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -77,16 +77,16 @@ def measure(stream: IO[bytes]) -> bytes:
             while sample[-1] > 127 and len(sample) < 2**17 and (more := stream.read(4)):
                 sample += more  # It must not end inside a character.
     stream.seek(0)
-    if sample.isascii():
-        return sample
-    # Rows of numbers would drown a header's few words. Cuts of four bytes keep UTF-32 aligned.
-    return re.sub(rb"(?<=[\0-~]{8})(?:[\0-~]{4})+(?=[\0-~]{8})", b"", sample.removesuffix(DOS_END))
+    return sample
 
 
 def encoding_of(content: bytes) -> str:
-    """The library's guess. A lone "Größe" fits many code pages alike, and is likely Western."""
-    guess = chardet.detect(content, include_encodings=ENCODINGS, compat_names=False)
-    return (guess["encoding"] or "utf-8") if guess["confidence"] > 0.04 else "cp1252"
+    """The library's guess from the distinct words, which rows of numbers would drown."""
+    words = b",".join(dict.fromkeys(re.findall(rb"[@-\xff]+", content))) + b","
+    shown = content if 0 in content else words  # UTF-16 and UTF-32 cannot be cut by bytes.
+    guess = chardet.detect(shown, include_encodings=ENCODINGS, compat_names=False)
+    # A lone "Größe" fits many code pages alike, and is likely Western.
+    return (guess["encoding"] or "utf-8") if guess["confidence"] > 0.02 else "cp1252"
 
 
 class Lines:
