@@ -80,7 +80,7 @@ class ColumnTyper:
             return None
         if mark != "." and not self.reading.decimal:
             mark = decimal_mark(self._first(column, 200)) or mark
-        if plain_numbers(cells[:200], mark, self.reading.markers) is None:
+        if len(cells) > 2000 and plain_numbers(cells[:200], mark, self.reading.markers) is None:
             return None  # Arrow is slow to refuse a whole column.
         numbers = plain_numbers(cells, mark, self.reading.markers)
         if numbers is not None:

@@ -25,6 +25,8 @@ ID_NAME = re.compile(
     r"|unnamed:? ?\d+|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 
+Values = np.ndarray | pd.Categorical  # Not a Series, whose overhead adds up in a wide table.
+
 
 @dataclass(frozen=True)
 class Table:
@@ -77,18 +79,18 @@ def assign_roles(
     return label, labels, groups, sorted(set(range(len(grid.names))) - apart - {label})
 
 
-def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str, pd.Series]:
+def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str, Values]:
     asked = {grid.find(column, "categorical") for column in reading.categorical}
     kept = asked | {grid.find(column, "keep") for column in reading.keep}
     typer = ColumnTyper(grid, reading)
 
-    def typed(column: int) -> pd.Series | None:
+    def typed(column: int) -> Values | None:
         name, guess = grid.names[column], column not in kept
         reason = "no inputs" if guess and column in grid.unused else None
         reason = reason or ("ids" if guess and is_named_id(grid, column) else None)
         if reason is None:
             numbers = None if column in asked or column in grid.nominal else typer.numbers(column)
-            values = pd.Series(typer.categories(column) if numbers is None else numbers, copy=False)
+            values = typer.categories(column) if numbers is None else numbers
             reason = _reason_to_drop(grid, column, values) if guess else None
         if reason:
             typer.remarks[column] = [f"Dropped as {reason}: {{}}; `keep` keeps a column."]
@@ -97,7 +99,7 @@ def typed_features(grid: Grid, reading: Reading, columns: list[int]) -> dict[str
             typer.check_finite(column, numbers)
         if guess and ID_NAME.fullmatch(name):
             typer.remark("Kept as features, though named like ids: {}; see `group`.", column)
-        if not values.count():
+        if pd.isna(values).all():
             typer.remark("No values at all in {}.", column)
         grid.columns[column] = pa.nulls(0)  # The text takes more memory than its numbers.
         return values
@@ -126,20 +128,19 @@ def is_named_id(grid: Grid, column: int) -> bool:
     return True
 
 
-def _reason_to_drop(grid: Grid, column: int, values: pd.Series) -> str | None:
+def _reason_to_drop(grid: Grid, column: int, values: Values) -> str | None:
     """ "ids" or "free text" if the typed values look like that, whatever the column's name."""
-    filled = values.count()
-    if filled < FEWEST_ROWS:
+    if (filled := pd.notna(values).sum()) < FEWEST_ROWS:
         return None
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        texts = values.cat.categories
+    if isinstance(values, pd.Categorical):
+        texts = values.categories
         words = np.mean([len(text.split()) for text in texts[:1000]])
         if len(texts) >= (0.5 if words >= 5 else NEARLY_ALL) * filled:
             return "free text" if words >= 2 else "ids"
-    elif column == 0 and (values % 1 == 0).all():
+    elif column == 0 and np.isfinite(values).all() and (values % 1 == 0).all():
         first = values[0]  # Ages and years rise by one too.
         is_start = first in (0, 1) or (first >= 100 and not 1500 <= first <= 2100)
-        serial = values.median() >= 100_000 and values.nunique() >= NEARLY_ALL * filled
+        serial = np.median(values) >= 100_000 and len(np.unique(values)) >= NEARLY_ALL * filled
         if (is_start and (np.diff(values) == 1).all()) or (serial and not grid.has_header):
             return "ids"
     return None
