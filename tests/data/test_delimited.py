@@ -2,6 +2,7 @@
 
 import bz2
 import csv
+import gc
 import gzip
 import io
 import lzma
@@ -211,6 +212,12 @@ def test_a_header_in_a_windows_code_page_above_plain_rows(tmp_path, encoding, na
 def test_classes_in_a_windows_code_page_beside_plain_numbers(tmp_path, encoding, classes):
     rows = "".join(f"{at / 7:.3f},{at % 11},{classes[at % 2]}\n" for at in range(200))
     assert list(read(tmp_path, f"x,z,y\n{rows}".encode(encoding)).labels[:2]) == classes
+
+
+def test_reading_leaves_no_file_open(tmp_path, recwarn):
+    read(tmp_path, CLEAN)
+    gc.collect()
+    assert not [own for own in recwarn if str(tmp_path) in str(own.message)]
 
 
 def test_two_words_may_be_guessed_wrongly_so_a_note_names_the_key(tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,8 @@ ID_NAME = re.compile(
     r"|unnamed:? ?\d+|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 
-Values = np.ndarray | pd.Categorical  # Not a Series, whose overhead adds up in a wide table.
+# Not a Series, whose overhead adds up in a wide table.
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zipfile
@@ -10,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TextIO, cast
 
 import chardet
 
@@ -92,8 +91,8 @@ def encoding_of(content: bytes) -> str:
 class Lines:
     """A text, by lines or in bulk. Each ends in "\\n", and `count` is the last one's number."""
 
-    def __init__(self, stream: IO[bytes], encoding: str, skipped: list[int]) -> None:
-        self.file, self.skipped = io.TextIOWrapper(stream, encoding), set(skipped)
+    def __init__(self, file: TextIO, skipped: list[int]) -> None:
+        self.file, self.skipped = file, set(skipped)
         self.count, self.open_end = 0, False
 
     def __iter__(self) -> Iterator[Line]:

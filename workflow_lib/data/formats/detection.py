@@ -1,10 +1,11 @@
 """Telling a file's format from its content. Its name is never trusted."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import quoted
@@ -36,12 +37,14 @@ def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid
         for magic, kind in OTHER_FORMATS.items():
             if re.match(magic, start):
                 raise UserError(f"it is {kind}. The formats that are read are {FORMATS}.")
-        if start.startswith((ZIP, b"PAR1\x15")):
-            measure(stream)
-            is_excel = start.startswith(ZIP)
-            grid = read_excel(stream, reading, known) if is_excel else read_parquet(stream)
+        sample = measure(stream)
+        if start.startswith(ZIP):
+            grid = read_excel(stream, reading, known)
+        elif start.startswith(b"PAR1\x15"):
+            grid = read_parquet(stream)
         else:
-            grid = _read_text(stream, reading, known)
+            with io.TextIOWrapper(stream, reading.encoding or encoding_of(sample)) as text:
+                grid = _read_text(text, reading, known)
     if not len(grid.lines):
         raise UserError("it has column names but no rows.")
     if reading.skip_lines and grid.format != "Parquet":
@@ -50,18 +53,16 @@ def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid
     return grid
 
 
-def _read_text(stream: IO[bytes], reading: Reading, known: Collection[str]) -> Grid:
-    sample = measure(stream)
-    encoding = reading.encoding or encoding_of(sample)
-    lines, head, size = Lines(stream, encoding, reading.skip_lines), [], 0
+def _read_text(text: TextIO, reading: Reading, known: Collection[str]) -> Grid:
+    head, size, encoding = [], 0, text.encoding
     # The first lines with content tell the format: up to 200, and fewer if they are very long.
-    for _, line in lines:
+    for _, line in Lines(text, reading.skip_lines):
         if line.strip() and not line.lstrip().startswith("%"):  # ARFF's comments run for pages.
             head.append(line)
         if len(head) == 200 or ((size := size + len(line)) > 2**18 and len(head) >= 10):
             break
-    lines.file.seek(0)
-    lines.count = 0
+    text.seek(0)
+    lines = Lines(text, reading.skip_lines)
     if len(re.findall(r"[\0-\x08\x0e-\x19]", top := "".join(head)[:4000])) > 4 + len(top) / 20:
         raise UserError(f"it is not a table in a known format. Save it as {FORMATS}.")
     if head and is_arff(head):
