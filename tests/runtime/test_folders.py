@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -31,6 +32,14 @@ def test_braces_brackets_and_decomposed_accents_stay_text(tmp_path):
     run_study(folder, config, "-c1")
     scores = load_study(folder / "reports" / "café").scores
     assert scores[["dataset", "method"]].values.tolist() == [["{a}", "{m}<x>"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, file names are always Unicode.")
+def test_a_name_that_the_locale_cannot_spell_gets_one_message(tmp_path):
+    env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = run_study(tmp_path, {**SMALL, "name": "café"}, "-n", check=False, env=env)
+    assert done.returncode == 1 and "name: this locale cannot spell" in done.stdout
+    assert "PYTHONUTF8=1" in done.stdout and "Error" not in done.stdout
 
 
 def test_reports_that_cannot_be_written_stop_the_run_with_one_message(tmp_path):

@@ -1,5 +1,6 @@
 """The keys of a config that all studies share, with their defaults. A study adds its own."""
 
+import os
 import re
 import unicodedata
 from typing import Annotated, Any, Self
@@ -54,6 +55,10 @@ class Config(Settings):
             raise ValueError(
                 f"{name!r} becomes a folder's name: use letters, digits, spaces and . _ + - only."
             )
+        try:
+            os.fsencode(name)
+        except UnicodeError:
+            raise ValueError(f"this locale cannot spell {name!r}. Set PYTHONUTF8=1.") from None
         return name
 
     @field_validator("label_noise", mode="before")
