@@ -214,6 +214,14 @@ def test_classes_in_a_windows_code_page_beside_plain_numbers(tmp_path, encoding,
     assert list(read(tmp_path, f"x,z,y\n{rows}".encode(encoding)).labels[:2]) == classes
 
 
+def test_a_stray_zero_byte_does_not_mislead_the_guess(tmp_path):
+    for seed in range(20):
+        numbers = np.random.default_rng(seed).normal(9, 9, (15, 2))
+        rows = "".join(f"{x:.2f},{z:.2f},{'yes' if x > 9 else 'no'}\n" for x, z in numbers)
+        table = read(tmp_path, f"compañía,país,y\n{rows}\0".encode("cp1252"))
+        assert list(table.features) == ["compañía", "país"] and len(table.labels) == 15
+
+
 def test_reading_leaves_no_file_open(tmp_path, recwarn):
     read(tmp_path, CLEAN)
     gc.collect()

@@ -82,7 +82,7 @@ def measure(stream: IO[bytes]) -> bytes:
 def encoding_of(content: bytes) -> str:
     """The library's guess from the distinct words, which rows of numbers would drown."""
     words = b",".join(dict.fromkeys(re.findall(rb"[@-\xff]+", content))) + b","
-    shown = content if 0 in content else words  # UTF-16 and UTF-32 cannot be cut by bytes.
+    shown = content if content.count(0) > 4 else words  # UTF-16 and UTF-32 cannot be cut by bytes.
     guess = chardet.detect(shown, include_encodings=ENCODINGS, compat_names=False)
     # A lone "Größe" fits many code pages alike, and is likely Western.
     return (guess["encoding"] or "utf-8") if guess["confidence"] > 0.02 else "cp1252"
