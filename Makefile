@@ -5,7 +5,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 PINS := --constraint envs/requirements.txt --constraint envs/dev.txt
 OLDEST_SKLEARN := 1.6.1
 
-.PHONY: run test lint test-oldest-sklearn test-lowest test-install test-conda test-slurm rule-graph pins
+.PHONY: run test lint test-oldest-sklearn test-newest test-lowest test-firmware test-install test-conda test-slurm rule-graph pins
 
 run: .venv/.ready
 	@$(BIN)/ensprune run $(ARGS)
@@ -26,6 +26,14 @@ test-oldest-sklearn: .venv/.dev-ready .venv/sklearn-$(OLDEST_SKLEARN)
 	export PYTHONPATH="$$PWD/.venv/sklearn-$(OLDEST_SKLEARN)" && \
 	$(BIN)/python -c 'import sklearn; assert sklearn.__version__ == "$(OLDEST_SKLEARN)"' && \
 	$(BIN)/pytest -m sklearn_compat $(ARGS)
+
+# The tests that touch other libraries' models, on Python 3.13 or newer and without pins.
+test-newest:
+	tests/system/newest.sh $(ARGS)
+
+# Needs Debian's gcc-arm-none-eabi and qemu-system-arm. Runs an exported model on a Cortex-M4.
+test-firmware: .venv/.dev-ready
+	tests/system/firmware.sh
 
 # A small study and the tests of the extras, with the lowest version of every dependency.
 test-lowest:

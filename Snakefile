@@ -28,6 +28,7 @@ include: "rules/pruning.smk"
 include: "rules/dep_paper.smk"
 include: "rules/vote_tests.smk"
 include: "rules/shrink.smk"
+include: "rules/blending.smk"
 
 
 plan.link(rules)

@@ -3,22 +3,13 @@
 import argparse
 import os
 from importlib import import_module
+from pathlib import Path
 
-BENCHMARKS = (
-    "evolutionary",
-    "ordering",
-    "workflow",
-    "scaling",
-    "large",
-    "early_stopping",
-    "shrinking",
-    "rare_classes",
-    "reading",
-    "kernels",
-    "startup",
-    "release_1",
-    "overhead",
-)
+BENCHMARKS = [
+    path.stem
+    for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    if "\ndef measure(" in path.read_text(encoding="utf-8")
+]
 VERDICTS = {None: "", True: "met", False: "**missed**"}
 
 

@@ -20,9 +20,9 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks import rare_classes
 from benchmarks.harness import Row
+from workflow_lib.judging.rivals import retrained
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.api import shrink
-from workflow_lib.shrinking.quality import pickled_bytes
-from workflow_lib.shrinking.rivals import retrained
 
 ROWS, COLUMNS, TREES = 100_000, 50, 500
 TEST_ROWS = 20_000

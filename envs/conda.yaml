@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - filelock>=4
+  - humanfriendly>=10
   - jinja2>=3.1
   - joblib>=1.4
   - matplotlib-base>=3.10
@@ -19,7 +20,7 @@ dependencies:
   - pydantic>=2.11
   - pyyaml>=6
   - requests>=2.33
-  - scikit-learn>=1.6
+  - scikit-learn>=1.6,<1.11
   - scipy>=1.15
   - seaborn-base>=0.13.2
   - skops>=0.14
@@ -28,4 +29,6 @@ dependencies:
   - pip:
       # conda-forge has no Snakemake, and an older chardet.
       - chardet>=7.8
+      - cma>=4
+      - pylatexenc>=2.10
       - snakemake[reports]>=9.27,<9.28

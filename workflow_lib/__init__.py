@@ -21,11 +21,11 @@ _HOMES = {
     "adequate_size": "estimators.sizing",
     "check_pruner": "pruners.checks",
     "difficult_instances": "estimators.difficulty",
-    "export": "shrinking.export",
+    "export": "model_files.export",
     "load_study": "report.study",
     "prune": "estimators.pruning",
     "shrink": "shrinking.api",
-    "shrink_verdict": "shrinking.verdict",
+    "shrink_verdict": "judging.verdict",
 }
 
 __all__ = sorted(_HOMES)  # noqa: PLE0605

@@ -8,6 +8,7 @@ from types import ModuleType
 MOVED = {
     "workflow_lib.estimators.kept": "workflow_lib.estimators.pruned_ensemble",
     "workflow_lib.sequential.tree_walk": "workflow_lib.trees.early_walk",
+    "workflow_lib.shrinking.verdict": "workflow_lib.judging.verdict",
 }
 
 

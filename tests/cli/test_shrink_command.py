@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.cli.main import main
-from workflow_lib.shrinking.quality import pickled_bytes
+from workflow_lib.model_files.pickles import pickled_bytes
 
 X, y = task(labels=(-1, 1), missing=0.05)
 

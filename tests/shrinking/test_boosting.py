@@ -15,9 +15,9 @@ from sklearn.metrics import log_loss
 from tests.support.boosted import KINDS, made, native, table
 from workflow_lib import export, shrink
 from workflow_lib.cli.main import main
+from workflow_lib.model_files.loading import load_model
 from workflow_lib.shrinking import boosting, shrinker
 from workflow_lib.shrinking.distillation import Distillation
-from workflow_lib.shrinking.model_files import load_model
 from workflow_lib.trees import models
 from workflow_lib.trees.routing import scores
 

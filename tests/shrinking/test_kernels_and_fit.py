@@ -9,9 +9,9 @@ from tests.support.forests import KINDS, task
 from workflow_lib.pools import synthetic
 from workflow_lib.shrinking import kernels
 from workflow_lib.shrinking.kernels import expanded, mean_probabilities
-from workflow_lib.shrinking.out_of_bag import out_of_bag
 from workflow_lib.shrinking.selection import PRIOR_ROWS, Selector
 from workflow_lib.trees.models import read
+from workflow_lib.trees.out_of_bag import out_of_bag
 from workflow_lib.trees.routing import route
 
 

@@ -14,10 +14,10 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.bins import Bins
 from workflow_lib.shrinking.cutting import cut
 from workflow_lib.shrinking.growing import grow
-from workflow_lib.shrinking.quality import pickled_bytes
 from workflow_lib.shrinking.regrowing import SHARPNESS, add_focus
 from workflow_lib.shrinking.resplitting import resplit
 from workflow_lib.trees.routing import route

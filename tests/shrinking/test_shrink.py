@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.quality import pickled_bytes
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.trees.damage import check_tree
 from workflow_lib.trees.models import with_trees

@@ -22,4 +22,4 @@ study lowest "$env/bin/ensprune" run --cores "${CORES:-all}" \
     --config 'studies=[pruning, shrink]' 'shrink={trees: 20, sizes: [2, 5]}'
 cd "$checkout"
 "$env/bin/pytest" --quiet tests/config tests/data/test_{authority,delimited,formats,sources,table}.py \
-    tests/shrinking/test_{data_files,export}.py "$@"
+    tests/cli/test_data_files.py tests/model_files/test_export.py "$@"

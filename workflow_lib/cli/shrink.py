@@ -98,14 +98,14 @@ def _shrink(options: argparse.Namespace) -> tuple[list[str], Any]:
     """Do all that can fail before any file is written. Returns lines to print, and any verdict."""
     # Here, so that --help is instant.
     from workflow_lib.artifacts import atomic_path
+    from workflow_lib.cli.data_files import read_for, stacked
     from workflow_lib.core.errors import about
     from workflow_lib.core.seeds import as_rng
-    from workflow_lib.shrinking.data_files import read_for, stacked
-    from workflow_lib.shrinking.export import exported, format_of
-    from workflow_lib.shrinking.model_files import load_model
-    from workflow_lib.shrinking.quality import pickled_bytes
+    from workflow_lib.judging.verdict import shrink_verdict
+    from workflow_lib.model_files.export import exported, format_of
+    from workflow_lib.model_files.loading import load_model
+    from workflow_lib.model_files.pickles import pickled_bytes
     from workflow_lib.shrinking.request import Request
-    from workflow_lib.shrinking.verdict import shrink_verdict
     from workflow_lib.trees.models import count_rounds, is_boosted
 
     kind, reading = format_of(options.out), reading_from(options)

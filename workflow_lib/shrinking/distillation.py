@@ -12,8 +12,8 @@ from workflow_lib.core.chunks import chunks
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools import synthetic
 from workflow_lib.shrinking.bins import Bins, bins_of
-from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.trees.form import Model, Table, TreeSum, nodes_of
+from workflow_lib.trees.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.trees.routing import route, scores
 from workflow_lib.trees.sklearn_forests import class_shares
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.model_files.pickles import longest_pickle_bytes
 from workflow_lib.scorers import GivenMetric, as_metric
 from workflow_lib.shrinking.distillation import Budget
-from workflow_lib.shrinking.quality import longest_pickle_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.shrinking.tolerance import first_size, within_tolerance
 from workflow_lib.trees.form import Model, Table

@@ -13,15 +13,15 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, Metric, positive_class
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.members import take_rows
+from workflow_lib.shrinking.answers import answers_from
 from workflow_lib.shrinking.distillation import Budget
-from workflow_lib.shrinking.families import Template
-from workflow_lib.shrinking.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.shrinking.overlap import fresh_rows
-from workflow_lib.shrinking.quality import answers_from
 from workflow_lib.shrinking.shrinker import Shrinker, truth_of
 from workflow_lib.trees.calibrated import is_wrapped
+from workflow_lib.trees.families import Template
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, classes_of, is_boosted, read, rows_of
+from workflow_lib.trees.out_of_bag import OutOfBag, out_of_bag
 from workflow_lib.trees.wrappers import unwrapped
 
 ROUNDING = 1e-12

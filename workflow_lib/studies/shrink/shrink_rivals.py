@@ -6,8 +6,8 @@ from functools import partial
 from workflow_lib.artifacts import save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.seeds import named_rng
+from workflow_lib.judging.rivals import retrained, small_boosted
 from workflow_lib.metrics import METRICS
-from workflow_lib.shrinking.rivals import retrained, small_boosted
 from workflow_lib.studies.shrink.settings import RivalSettings
 from workflow_lib.studies.shrink.trial import Score, Trial, timed, trials
 from workflow_lib.trees.models import read

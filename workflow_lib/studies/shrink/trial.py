@@ -14,8 +14,10 @@ from workflow_lib.core.job import Job
 from workflow_lib.core.metric import Answers
 from workflow_lib.core.seeds import draw_seed, named_rng
 from workflow_lib.data.splits import Split
+from workflow_lib.judging.quality import changed
 from workflow_lib.metrics import METRICS
-from workflow_lib.shrinking.quality import answers_from, changed, pickled_bytes
+from workflow_lib.model_files.pickles import pickled_bytes
+from workflow_lib.shrinking.answers import answers_from
 from workflow_lib.studies.common.inputs import job_splits
 from workflow_lib.studies.shrink.settings import Target, TrialSettings
 from workflow_lib.trees.form import Model

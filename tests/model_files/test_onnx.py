@@ -15,8 +15,8 @@ from tests.support import boosted
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
+from workflow_lib.model_files.export import exported
 from workflow_lib.shrinking import onnx_graph
-from workflow_lib.shrinking.export import exported
 
 
 def run(content, **inputs):

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from tests.support.boosted import KINDS, made, native, table
 from workflow_lib import export
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.model_files import load_model
+from workflow_lib.model_files.loading import load_model
 from workflow_lib.trees import models
 
 X, Y = table(0, 3, plain=True)

@@ -16,11 +16,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from workflow_lib.cli.data_files import read_for
 from workflow_lib.cli.main import main
 from workflow_lib.core.errors import UserError
 from workflow_lib.data.spec import Reading
 from workflow_lib.shrinking import data_files
-from workflow_lib.shrinking.data_files import read_for
 from workflow_lib.trees.models import answers, rows_of
 
 CATEGORIES = [

@@ -9,30 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workflow_lib.core.metric import Answers, positive_class
+from workflow_lib.core.metric import Answers
+from workflow_lib.model_files.pickles import PROTOCOL
 from workflow_lib.pools.members import Rows, take_rows
 
-PROTOCOL = 5
 COMPRESSION = 3  # As joblib.dump(..., compress=True).
 TIMED_CALLS = 15
 TIMED_BATCHES = 3
 BATCH_ROWS = 1000
-
-
-def answers_from(model: Any, X: Any, y: np.ndarray, classes: np.ndarray | None) -> Answers:
-    """What the model's own `predict` and `predict_proba` say about `X`.
-
-    `y` holds positions in `classes`, of which the model may know only some. For a regressor it
-    holds the targets, and `classes` is None.
-    """
-    if classes is None:
-        return Answers(y, np.ravel(model.predict(X)).astype(float))
-    codes, shares = pd.Index(classes.tolist(), dtype=object).get_indexer, None
-    if hasattr(model, "predict_proba"):
-        shares = np.zeros((len(y), len(classes)))
-        shares[:, codes(model.classes_)] = model.predict_proba(X)
-    predicted = np.ravel(model.predict(X)).astype(classes.dtype)  # XGBoost says 1 for True.
-    return Answers(y, codes(predicted), shares, positive_class(y))
 
 
 def changed(answers: Answers, full: Answers) -> dict[str, float]:
@@ -40,15 +24,6 @@ def changed(answers: Answers, full: Answers) -> dict[str, float]:
     if full.predicted.dtype.kind == "f":
         return {"rms_change": float(np.mean((answers.predicted - full.predicted) ** 2) ** 0.5)}
     return {"agreement": float(np.mean(answers.predicted == full.predicted))}
-
-
-def pickled_bytes(model: Any) -> int:
-    return len(pickle.dumps(model, protocol=PROTOCOL))
-
-
-def longest_pickle_bytes(model: Any) -> int:
-    """For a budget that must also hold with protocol 4, the default up to Python 3.13."""
-    return max(pickled_bytes(model), len(pickle.dumps(model, protocol=4)))
 
 
 def sizes_in_bytes(model: Any) -> dict[str, float]:

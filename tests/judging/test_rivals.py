@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBRegressor
 
-from workflow_lib.shrinking.quality import pickled_bytes
-from workflow_lib.shrinking.rivals import retrained, small_boosted
+from workflow_lib.judging.rivals import retrained, small_boosted
+from workflow_lib.model_files.pickles import pickled_bytes
 
 pytestmark = pytest.mark.sklearn_compat
 

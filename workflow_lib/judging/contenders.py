@@ -10,9 +10,9 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Metric
 from workflow_lib.core.words import quoted
-from workflow_lib.shrinking.families import booster_of, estimator_like, is_booster
-from workflow_lib.shrinking.quality import pickled_bytes
-from workflow_lib.shrinking.rivals import retrained
+from workflow_lib.judging.rivals import retrained
+from workflow_lib.model_files.pickles import pickled_bytes
+from workflow_lib.trees.families import booster_of, estimator_like, is_booster
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, classes_of, count_rounds, first_rounds
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from workflow_lib.core.metric import Answers, Metric
 from workflow_lib.core.seeds import as_rng
+from workflow_lib.judging.contenders import Contenders, as_estimator
+from workflow_lib.judging.held_out import HeldOut
+from workflow_lib.judging.quality import changed, latencies, sizes_in_bytes
+from workflow_lib.judging.verdict_text import Findings
 from workflow_lib.metrics import METRICS, recall_of
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.scorers import GivenMetric, as_metric
-from workflow_lib.shrinking.contenders import Contenders, as_estimator
-from workflow_lib.shrinking.held_out import HeldOut
-from workflow_lib.shrinking.quality import changed, latencies, pickled_bytes, sizes_in_bytes
-from workflow_lib.shrinking.verdict_text import Findings
 from workflow_lib.trees.form import Model, Table
 
 if TYPE_CHECKING:

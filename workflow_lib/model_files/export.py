@@ -11,7 +11,7 @@ import skops.io
 
 from workflow_lib.artifacts import atomic_path
 from workflow_lib.core.errors import UserError
-from workflow_lib.shrinking.model_files import from_own_format
+from workflow_lib.model_files.loading import from_own_format
 from workflow_lib.trees.calibrated import is_wrapped
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, classes_of, library_of, rows_of
@@ -73,7 +73,7 @@ def exported(model: Model, kind: str, X: Table) -> bytes:
         raise UserError(f"a {name} cannot be written as {kind}. Write .skops or .joblib.")
     if kind == "onnx":
         try:
-            from workflow_lib.shrinking.onnx_export import checked_onnx
+            from workflow_lib.model_files.onnx_export import checked_onnx
         except ImportError as error:
             raise UserError(f"ONNX needs {error.name}: pip install 'ensprune[onnx]'") from None
         return checked_onnx(model, X)

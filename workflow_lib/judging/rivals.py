@@ -15,9 +15,10 @@ from workflow_lib.core.metric import Metric
 from workflow_lib.core.sampling import stratified_holdout
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.metrics import METRICS
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.pools.members import take_rows
-from workflow_lib.shrinking.families import Template
-from workflow_lib.shrinking.quality import answers_from, pickled_bytes
+from workflow_lib.shrinking.answers import answers_from
+from workflow_lib.trees.families import Template
 
 HELD_OUT = 0.25
 PROBED_ROWS = 2000

@@ -7,15 +7,15 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, positive_class
+from workflow_lib.judging.contenders import Contenders, as_estimator
 from workflow_lib.pools.members import take_rows
-from workflow_lib.shrinking.contenders import Contenders, as_estimator
-from workflow_lib.shrinking.out_of_bag import is_training_set
+from workflow_lib.shrinking.answers import answers_from
 from workflow_lib.shrinking.overlap import fresh_rows
-from workflow_lib.shrinking.quality import answers_from
 from workflow_lib.shrinking.shrinker import truth_of
 from workflow_lib.trees.calibrated import innermost
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import count_rounds, first_rounds, is_boosted, read, rows_of
+from workflow_lib.trees.out_of_bag import is_training_set
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from workflow_lib.cli.fitted_columns import FittedColumn, fitted_columns
 from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.words import quoted
 from workflow_lib.data.columns import ColumnTyper
@@ -24,7 +25,6 @@ from workflow_lib.data.labels import find_label, keep_labelled, read_targets
 from workflow_lib.data.notation import spelling, tidy
 from workflow_lib.data.spec import Reading
 from workflow_lib.data.table import typed_features
-from workflow_lib.shrinking.fitted_columns import FittedColumn, fitted_columns
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import classes_of, rows_of
 

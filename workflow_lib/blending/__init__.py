@@ -1,0 +1,1 @@
+"""Members' predictions in, weights out."""

@@ -1,0 +1,1 @@
+"""What a small model lost and gained, beside its rivals."""

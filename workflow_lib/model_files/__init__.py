@@ -1,0 +1,1 @@
+"""Models as files: reading them, and writing them in each format."""
