@@ -15,8 +15,10 @@ from tests.support import boosted
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
-from workflow_lib.model_files.export import exported
-from workflow_lib.shrinking import onnx_graph
+from workflow_lib.model_files.formats import format_named
+from workflow_lib.model_files.onnx import graph as onnx_graph
+
+exported = format_named("onnx").content
 
 
 def run(content, **inputs):
@@ -32,7 +34,7 @@ def test_missing_values_and_labels_survive(kind, labels):
     X, y = task(labels=labels, missing=0.15)
     small = shrink(KINDS[kind]().fit(X, y), X, y, 4, random_state=0)
     fresh = task(1000, missing=0.3, seed=1)[0]
-    found, answers = run(exported(small, "onnx", X), X=fresh.to_numpy(np.float32))
+    found, answers = run(exported(small, X), X=fresh.to_numpy(np.float32))
     assert found.tolist() == small.predict(fresh).tolist()
     np.testing.assert_allclose(answers, small.predict_proba(fresh), atol=1e-6)
 
@@ -42,7 +44,7 @@ def test_a_threshold_between_neighbouring_floats():
     X = np.array([[low], [np.nextafter(low, np.float32(2000))]])
     stump = RandomForestClassifier(1, bootstrap=False).fit(X, [0, 1])
     assert np.float32(stump.estimators_[0].tree_.threshold[0]) == X[1, 0]  # Rounding would go up.
-    assert run(exported(stump, "onnx", X), X=X)[0].tolist() == [0, 1]
+    assert run(exported(stump, X), X=X)[0].tolist() == [0, 1]
 
 
 def test_the_check_catches_a_graph_that_misroutes_values_the_data_lacks(monkeypatch):
@@ -54,7 +56,7 @@ def test_the_check_catches_a_graph_that_misroutes_values_the_data_lacks(monkeypa
 
     monkeypatch.setattr(onnx_graph, "_tree_attributes", wrong)
     with pytest.raises(UserError, match="ONNX Runtime answers differently"):
-        exported(KINDS["random"]().fit(X, y), "onnx", X)
+        exported(KINDS["random"]().fit(X, y), X)
 
 
 def test_a_pipeline_gets_an_input_per_column():
@@ -65,7 +67,7 @@ def test_a_pipeline_gets_an_input_per_column():
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     steps = make_column_transformer((numbers, ["p", "q"]), (texts, ["colour"]))
     model = make_pipeline(steps, KINDS["random"]()).fit(X, y)
-    content = exported(model, "onnx", X)
+    content = exported(model, X)
     kinds = {"tensor(double)": float, "tensor(float)": np.float32, "tensor(string)": object}
     inputs = onnxruntime.InferenceSession(content).get_inputs()
     cells = X.fillna({"colour": ""})
@@ -77,7 +79,7 @@ def test_a_step_without_an_onnx_form_is_refused():
     X, y = task()
     model = make_pipeline(FunctionTransformer(np.tanh), KINDS["random"]()).fit(X, y)
     with pytest.raises(UserError, match=r"no faithful ONNX form: .*FunctionTransformer"):
-        exported(model, "onnx", X)
+        exported(model, X)
 
 
 @pytest.mark.filterwarnings("ignore:Skipping features")
@@ -89,7 +91,7 @@ def test_an_imputer_and_a_scaler_keep_every_label(load, settings):
     X[::7, 0] = X[:, -1] = settings.get("missing_values", np.nan)
     forest = RandomForestClassifier(30, random_state=0)
     model = make_pipeline(SimpleImputer(**settings), StandardScaler(), forest).fit(X, y)
-    found, shares = run(exported(model, "onnx", X), X=X)
+    found, shares = run(exported(model, X), X=X)
     assert found.tolist() == model.predict(X).tolist()
     np.testing.assert_allclose(shares, model.predict_proba(X), atol=1e-6)
 
@@ -107,7 +109,7 @@ def test_an_imputer_and_a_scaler_keep_every_label(load, settings):
 )
 def test_regressors_and_boosted_models_answer_alike(model, n_classes):
     X, y = boosted.table(0, n_classes, plain=True)
-    content = exported(model.fit(X, y), "onnx", X)
+    content = exported(model.fit(X, y), X)
     onnx.checker.check_model(content, full_check=True)
     session, fresh = onnxruntime.InferenceSession(content), boosted.table(1, 0, plain=True)[0]
     width = float if "double" in session.get_inputs()[0].type else np.float32
@@ -120,12 +122,12 @@ def test_regressors_and_boosted_models_answer_alike(model, n_classes):
 def test_splits_on_categories_are_refused():
     X, y = boosted.table(0, 2)
     with pytest.raises(UserError, match="splits on categories"):
-        exported(boosted.made("lightgbm", 2).fit(X, y), "onnx", X)
+        exported(boosted.made("lightgbm", 2).fit(X, y), X)
 
 
 def test_a_model_over_the_limit_of_the_format_is_refused(monkeypatch):
     X, y = task()
     model = KINDS["random"]().fit(X, y)
-    monkeypatch.setattr(onnx_graph, "MOST_BYTES", len(exported(model, "onnx", X)) - 1)
+    monkeypatch.setattr(onnx_graph, "MOST_BYTES", len(exported(model, X)) - 1)
     with pytest.raises(UserError, match="over 2 GB"):
-        exported(model, "onnx", X)
+        exported(model, X)

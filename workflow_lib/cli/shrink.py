@@ -102,7 +102,7 @@ def _shrink(options: argparse.Namespace) -> tuple[list[str], Any]:
     from workflow_lib.core.errors import about
     from workflow_lib.core.seeds import as_rng
     from workflow_lib.judging.verdict import shrink_verdict
-    from workflow_lib.model_files.export import exported, format_of
+    from workflow_lib.model_files.formats import format_of
     from workflow_lib.model_files.loading import load_model
     from workflow_lib.model_files.pickles import pickled_bytes
     from workflow_lib.shrinking.request import Request
@@ -138,7 +138,7 @@ def _shrink(options: argparse.Namespace) -> tuple[list[str], Any]:
     def content(small: Any) -> bytes:
         if not any(known is small for known, _ in contents):
             with about(f"{options.out} was not written"):
-                contents.append((small, exported(small, kind, X)))
+                contents.append((small, kind.content(small, X, options.out.stem)))
         return next(written for known, written in contents if known is small)
 
     small = request.meet(model, X, y, as_rng(options.seed), lambda one: len(content(one)))
@@ -147,8 +147,8 @@ def _shrink(options: argparse.Namespace) -> tuple[list[str], Any]:
     lines += [
         f"Kept {count_rounds(small)} of {count_rounds(model)} {unit}, and "
         f"{pickled_bytes(small) / pickled_bytes(model):.1%} of the bytes.",
-        f"Wrote {options.out} ({kind}, {len(files[options.out]):,} bytes). Loaded again, it gave "
-        f"the same predictions on {X.shape[0]:,} rows.",
+        f"Wrote {options.out} ({kind.name}, {len(files[options.out]):,} bytes). Loaded again, "
+        f"it gave the same predictions on {X.shape[0]:,} rows.",
     ]
     if test:
         fitted_on = stacked(X, validation[0]) if validation else X

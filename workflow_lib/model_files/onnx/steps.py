@@ -16,7 +16,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from workflow_lib.model_files.onnx_graph import OPSETS
+from workflow_lib.model_files.onnx.graph import OPSETS
 from workflow_lib.trees.form import Model, Table
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from workflow_lib.core.chunks import chunks
 from workflow_lib.core.errors import UserError
-from workflow_lib.model_files.onnx_graph import check_writable, onnx_model
+from workflow_lib.model_files.onnx.graph import check_writable, onnx_model
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.models import answers, library_of, rows_of
 from workflow_lib.trees.probes import probe_rows, with_gaps
@@ -43,7 +43,7 @@ def checked_onnx(model: Model, X: Table) -> bytes:
         return _checked(onnx_model(form, library.missing), model, X, more)
     for precise in (True, False):
         try:
-            from workflow_lib.model_files.onnx_steps import steps_graph
+            from workflow_lib.model_files.onnx.steps import steps_graph
 
             proto = onnx_model(form, library.missing, steps_graph(steps, X, precise))
             return _checked(proto, model, X, [_floats_missing(X)])
