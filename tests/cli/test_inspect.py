@@ -13,7 +13,7 @@ from workflow_lib.cli.main import main
 
 def test_json(tmp_path, capsys):
     path = write(tmp_path, with_column("id", range(14)).replace("Köln", "?"))
-    assert main(["inspect", str(path), "--json"]) == 0
+    assert main(["inspect", str(path), "--label", "left", "--json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     expected = {"rows": 14, "features": 3, "classes": 2, "missing_cells": 5, "label": "left"}
     expected |= {"dropped": ["id"], "columns": ["age", "income", "city"]}

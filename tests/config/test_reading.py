@@ -99,7 +99,7 @@ def test_anchors_and_merges(read):
         ("seed: 1\ndatasets: {iris: {}\n", "from line 2"),
         ('data_dir: "C:\\Users\\me"\n', "line 1: a backslash"),
         ("seed: 1\n---\nseed: 2\n", "line 2 is not valid YAML"),
-        ("seed: 1\nname: \x07\n", "line 2 holds a control character"),
+        ("seed: 1\nname: \x07\n", "holds control characters"),
         ("seed: !!python/name:os.getpid ''\n", "line 1: the tag"),
         ("pool: &pool {members: [*pool]}\n", "an alias refers"),
         ("? [a]\n: 1\n", "a key must be a name"),

@@ -105,7 +105,7 @@ REFUSED = {
     "long row": (CLEAN.replace("Köln", "Köln,DE", 1), "line 3 has 5 fields.*`skip_lines`"),
     "short first row": ("1,2\n" + BODY, "line 1 has 2 fields"),
     "two files": (zipped(a=CLEAN, b=CLEAN), "holds 'a', 'b'"),
-    "binary": (bytes(range(256)) * 4, "save it as CSV"),
+    "binary": (bytes(range(256)) * 4, "Save it as CSV"),
     "control characters": (bytes(range(128)) * 4, "not a table in a known format"),
     "web page": ("<!DOCTYPE html>\n<p>Sign in, please</p>", "web page"),
     "JSON": ('[{"a": 1, "b": 2}]', "JSON"),
@@ -180,46 +180,22 @@ def test_settings_settle_what_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
-        ("cp1251", "возраст,доход,город,ушёл"),
         ("cp1252", "idade,renda,região,ação"),
         ("cp1252", "n°,temp °C,größe,y"),
-        ("cp1253", "ηλικία,εισόδημα,πόλη,κλάση"),
-        ("cp1255", "גיל,הכנסה,עיר,תוצאה"),
-        ("cp1256", "العمر,الدخل,المدينة,النتيجة"),
-        ("cp932", "年齢,収入,住んでいる都市,解約した"),
-        ("cp932", "顧客番号,性別,購入金額,クラス"),
-        ("cp932", "年齢,収入,都市,結果"),
-        ("cp949", "나이,소득,도시,결과"),
-        ("gbk", "年龄,收入,城市,结果"),
-        ("big5", "年齡,收入,城市,結果"),
+        ("cp1252", "BMI,Größe,x,y"),
+        ("utf-8", "年齢,収入,都市,結果"),
+        ("utf-16-be", "возраст,доход,город,ушёл"),
     ],
 )
-def test_a_header_in_a_windows_code_page_above_plain_rows(tmp_path, encoding, names, pairs):
+def test_a_header_above_plain_rows(tmp_path, encoding, names, pairs):
     table = read(tmp_path, (names + "\n" + "1,2,3,a\n2,3,4,b\n" * pairs).encode(encoding))
     assert [*table.features, table.label] == names.split(",")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "classes"),
-    [
-        ("cp1251", ["остался", "ушёл"]),
-        ("cp1252", ["größer", "weiß"]),
-        ("cp1255", ["בריא", "חולה"]),
-        ("cp949", ["유지", "해지"]),
-        ("gbk", ["正常", "流失"]),
-    ],
-)
-def test_classes_in_a_windows_code_page_beside_plain_numbers(tmp_path, encoding, classes):
-    rows = "".join(f"{at / 7:.3f},{at % 11},{classes[at % 2]}\n" for at in range(200))
-    assert list(read(tmp_path, f"x,z,y\n{rows}".encode(encoding)).labels[:2]) == classes
-
-
-def test_a_stray_zero_byte_does_not_mislead_the_guess(tmp_path):
-    for seed in range(20):
-        numbers = np.random.default_rng(seed).normal(9, 9, (15, 2))
-        rows = "".join(f"{x:.2f},{z:.2f},{'yes' if x > 9 else 'no'}\n" for x, z in numbers)
-        table = read(tmp_path, f"compañía,país,y\n{rows}\0".encode("cp1252"))
-        assert list(table.features) == ["compañía", "país"] and len(table.labels) == 15
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_all_of_the_content_decides_the_encoding(tmp_path, encoding):
+    content = "x,y\n" + "1.5,a\n2.5,b\n" * 40_000 + "3.5,größer\n"
+    assert read(tmp_path, content.encode(encoding)).labels[-1] == "größer"
 
 
 def test_reading_leaves_no_file_open(tmp_path, recwarn):
@@ -228,17 +204,24 @@ def test_reading_leaves_no_file_open(tmp_path, recwarn):
     assert not [own for own in recwarn if str(tmp_path) in str(own.message)]
 
 
-def test_two_words_may_be_guessed_wrongly_so_a_note_names_the_key(tmp_path):
-    content = ("x,z,y\n" + "1,2,継続\n2,3,解約\n" * 5).encode("cp932")
-    guessed = read(tmp_path, content)
-    assert len(set(guessed.labels)) == 2 and "set `encoding`" in guessed.notes[0]
-    assert list(read(tmp_path, content, encoding="cp932").labels[:2]) == ["継続", "解約"]
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [("cp1250", ["Łódź", "Kraków"]), ("cp1251", ["остался", "ушёл"]), ("cp932", ["継続", "解約"])],
+)
+def test_another_code_page_needs_the_key_that_the_reader_names(tmp_path, encoding, classes):
+    content = ("x,z,y\n" + "1,2,{}\n2,3,{}\n".format(*classes) * 5).encode(encoding)
+    try:
+        message = read(tmp_path, content).notes[0]
+    except UserError as error:  # Some bytes are no letter of cp1252.
+        message = str(error)
+    assert "`encoding`" in message
+    assert list(read(tmp_path, content, encoding=encoding).labels[:2]) == classes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("first", ["BMI", "MZ", "ID3", "OTTO", "<meta charset=gbk>"])
 def test_a_name_or_a_last_byte_does_not_mislead_the_guess(tmp_path, first, encoding):
-    table = read(tmp_path, (f"{first},Größe,y\n" + "1,2,a\n2,3,b\n" * 5 + "\x1a").encode(encoding))
+    table = read(tmp_path, (f"{first},Größe,y\n" + "1,2,a\n2,3,b\n" * 9 + "\x1a").encode(encoding))
     assert list(table.features) == [first, "Größe"]
 
 

@@ -17,7 +17,7 @@ from workflow_lib.data.loading import load_dataset
 from workflow_lib.data.sources import locate, locate_all
 from workflow_lib.data.spec import DatasetSpec
 
-CONTENT = CLEAN.encode()
+CONTENT = CLEAN.replace("left", "class").encode()
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
@@ -87,6 +87,30 @@ def test_a_failed_download_leaves_no_file(server, answer, cause):
     with pytest.raises(UserError, match=f"mine: .*{cause}.*data_dir as mine.csv.gz"):
         load("mine", mine={"url": f"{server.url}/data.csv", "sha256": SHA256})
     assert server.cached() == []
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_limit_stops_a_download_that_announces_no_size(server, monkeypatch, packed):
+    monkeypatch.setattr(limits, "MAX_BYTES", 50)
+    headers = {"Content-Encoding": "gzip"} if packed else {"Connection": "close"}
+    server.answers["/data.csv"] = (200, headers, gzip.compress(CONTENT) if packed else CONTENT)
+    with pytest.raises(UserError, match="larger than the limit"):
+        load("mine", mine={"url": f"{server.url}/data.csv", "sha256": SHA256})
+    assert server.cached() == [] and len(server.asked) == 1
+
+
+def test_a_packed_file_keeps_its_checksum_if_the_server_calls_it_encoded(server):
+    packed = gzip.compress(CONTENT)
+    server.answers["/t.gz"] = (200, {"Content-Encoding": "gzip"}, packed)
+    entry = {"url": f"{server.url}/t.gz", "sha256": hashlib.sha256(packed).hexdigest()}
+    assert len(load("mine", mine=entry).y) == 14
+
+
+def test_offline_the_server_is_never_asked(server, monkeypatch):
+    monkeypatch.setenv("ENSPRUNE_OFFLINE", "1")
+    with pytest.raises(UserError, match=r"data\.csv was not tried, because ENSPRUNE_OFFLINE"):
+        load("mine", mine={"url": f"{server.url}/data.csv", "sha256": SHA256})
+    assert server.asked == []
 
 
 def test_a_url_needs_its_checksum(server):

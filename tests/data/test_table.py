@@ -221,5 +221,5 @@ def test_what_is_no_file(tmp_path):
 
 def test_floats_keep_every_digit(tmp_path):
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": [0, 1] * 100})
-    table = read_table(write(tmp_path, frame.to_csv(index=False)))
+    table = read_table(write(tmp_path, frame.to_csv(index=False)), label_is_last=True)
     assert table.features["x"].tolist() == frame["x"].tolist()

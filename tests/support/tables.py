@@ -23,7 +23,7 @@ def write(folder, content, name="table.csv"):
 
 
 def read(folder, content, **settings):
-    return read_table(write(folder, content), Reading(**settings))
+    return read_table(write(folder, content), Reading(**settings), label_is_last=True)
 
 
 def with_column(name, values, first=False):

@@ -51,6 +51,7 @@ def read_for(
             grid.find(own, "drop") for own in [*reading.drop, reading.group] if own is not None
         }
         found = _by_name(grid, names, apart)
+        grid.label_is_last = True
         label = find_label(grid, reading.label, {*apart, *found}) if labelled else grid.label
         columns = found or _in_order(grid, reading, apart, label, len(fitted))
         y = _labels(grid, label or 0, classes_of(model), reading) if labelled else None

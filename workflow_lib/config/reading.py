@@ -21,6 +21,7 @@ from workflow_lib.data.unpacking import encoding_of
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 250_000, 50, 100_000
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?\.inf", re.ASCII)
+NO_TEXT = "it is not text, or holds control characters. Save it as UTF-8."
 TAG = "tag:yaml.org,2002:"
 PLAIN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "value", "merge", "map", "seq"}
 
@@ -31,10 +32,13 @@ def read_config(path: Path) -> dict[str, Any]:
         with path.open("rb") as file, about(path):
             if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise UserError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-            config = _parse(content.decode(encoding_of(content)).removeprefix("\ufeff"))
-    except (OSError, UnicodeError) as error:
-        reason = getattr(error, "strerror", "it is not text")
-        raise UserError(f"cannot read the config file {path}: {reason}.") from None
+            if (encoding := encoding_of(content)) is None:
+                raise UserError(NO_TEXT)
+            config = _parse(content.decode(encoding).removeprefix("\ufeff"))
+    except UnicodeError:
+        raise UserError(f"{path}: {NO_TEXT}") from None
+    except OSError as error:
+        raise UserError(f"cannot read the config file {path}: {error.strerror}.") from None
     if config is None:
         raise UserError(f"{path} is empty. `ensprune init` writes a config to start from.")
     if not isinstance(config, dict):

@@ -1,27 +1,38 @@
 """Fetching files into the cache. A file is there whole and verified, or not at all."""
 
 import hashlib
-import http.client
+import io
 import json
 import os
 import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import Request, urlopen
+from typing import TYPE_CHECKING, Any
 
 from workflow_lib.core.cache import cache_root, writable_cache
 from workflow_lib.data import limits
 
+if TYPE_CHECKING:
+    from requests import Response
+
 OPENML = "https://www.openml.org"
 RETRIES = 3
+BUSY = (408, 429, 500, 502, 503, 504)
+HEADERS = {"User-Agent": "ensprune", "Accept-Encoding": "identity"}
 OPENML_CODES = {"107": "OpenML is overloaded", "111": "no such data set", "112": "no access"}
 
 
 class DownloadError(Exception):
     """The file cannot be had. It is no ValueError, because pooch tries again after those."""
+
+
+class LimitedFile(io.BufferedWriter):
+    """Stops a download that grows past the limit, whatever size the server announced."""
+
+    def write(self, chunk: Any) -> int:
+        _check_size(self.tell() + len(chunk))
+        return super().write(chunk)
 
 
 def fetch(url: str, checksum: str | None, algorithm: str = "sha256", name: str = "") -> Path:
@@ -36,40 +47,65 @@ def fetch(url: str, checksum: str | None, algorithm: str = "sha256", name: str =
     try:
         cache = pooch.Pooch(folder, "", registry, {name: url}, retry_if_failed=RETRIES)
         return Path(cache.fetch(name, downloader=_download))
-    except (ValueError, OSError) as error:
+    except (DownloadError, ValueError, OSError) as error:
         wrong = re.search(r"expected (?:\w+:)?(\w+) but got (\w+)", str(error))
         fault = wrong and f"has the wrong checksum: its {algorithm} is {wrong[2]}, not {wrong[1]}"
         raise DownloadError(f"{url} {fault or error}") from None
 
 
-def _download(url: str, target: str, _: object) -> None:
+def _download(url: str, target: str, cache: Any) -> None:
+    """pooch's downloader, behind the offline switch and the limit on size."""
+    import pooch
+    import requests
+
     if os.environ.get("ENSPRUNE_OFFLINE", "0") not in ("", "0"):
-        raise DownloadError(f"{url} was not tried, because ENSPRUNE_OFFLINE is set")
+        raise DownloadError("was not tried, because ENSPRUNE_OFFLINE is set")
     if not url.lower().startswith(("http://", "https://")):
-        raise DownloadError(f"{url} is no web address")
+        raise DownloadError("is no web address")
     print(f"Downloading {url}", file=sys.stderr)
-    request = Request(quote(url, safe="%/:?#[]@!$&'()*+,;="), headers={"User-Agent": "ensprune"})
+    download = pooch.HTTPDownloader(
+        chunk_size=2**20, timeout=30, headers=HEADERS, hooks={"response": _check_answer}
+    )
     try:
-        with urlopen(request, timeout=30) as response, open(target, "wb") as file:
-            while file.tell() + (response.length or 0) <= limits.MAX_BYTES:
-                if not file.write(response.read(2**20)):
-                    if response.length:  # What was promised and did not come.
-                        raise ConnectionError
-                    return
-        raise DownloadError(f"{url} is larger than the limit of {limits.MAX_BYTES / 2**30:g} GiB")
-    except HTTPError as error:
-        with error:  # OpenML answers 412 to any failure, and gives its own code in the body.
-            own = re.search(r"code\W+(\d+)", error.read(2000).decode("latin-1"))
-        code = own[1] if own and error.code == 412 else ""
-        fault = f"answered {error.code} ({OPENML_CODES.get(code, error.reason)})"
-        if code == "107" or error.code in (408, 429, 500, 502, 503, 504):
-            raise ValueError(fault) from None
-        raise DownloadError(f"{url} {fault}") from None
-    except (http.client.IncompleteRead, ConnectionError, TimeoutError):
+        with LimitedFile(io.FileIO(target, "w")) as file:
+            download(url, file, cache)
+    except (requests.exceptions.ChunkedEncodingError, requests.ReadTimeout):
         raise ValueError("was cut off before its end") from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        reason = getattr(error, "reason", error)
-        raise DownloadError(f"{url} cannot be reached or saved ({reason})") from None
+    except requests.ConnectionError as error:
+        if reason := getattr(error.args[0], "reason", None):  # No connection was made.
+            raise DownloadError(f"cannot be reached ({reason})") from None
+        raise ValueError("was cut off before its end") from None
+    except OSError as error:
+        raise DownloadError(f"cannot be reached or saved ({error})") from None
+
+
+def _check_answer(response: "Response", **_: object) -> None:
+    """Judge an answer by its head, before its body is read."""
+    if response.is_redirect:
+        response.close()  # Its body would be read whole, past any limit.
+        return
+    if not response.ok:
+        with response:
+            raise _refusal(response)
+    announced = response.headers.get("Content-Length", "")
+    _check_size(int(announced) if announced.isdecimal() else 0)
+    # A checksum is of the file as it is served, so a packed one must stay packed.
+    response.raw.headers.discard("Content-Encoding")
+
+
+def _refusal(response: "Response") -> Exception:
+    """A ValueError if the server is only busy, so that pooch tries again."""
+    # OpenML answers 412 to any failure, and gives its own code in the body.
+    own = re.search(rb"code\W+(\d+)", next(response.iter_content(2000), b""))
+    code = own[1].decode() if own and response.status_code == 412 else ""
+    fault = f"answered {response.status_code} ({OPENML_CODES.get(code, response.reason)})"
+    is_busy = code == "107" or response.status_code in BUSY
+    return ValueError(fault) if is_busy else DownloadError(fault)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MAX_BYTES:
+        raise DownloadError(f"is larger than the limit of {limits.MAX_BYTES / 2**30:g} GiB")
 
 
 def fetch_openml(number: int) -> tuple[Path, list[str], list[str], str]:

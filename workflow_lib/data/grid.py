@@ -34,6 +34,8 @@ class Grid:
     label, nominal, strings, unused
         What the file declares: its label, the values of its categories, its columns of text, and
         the columns that are no inputs.
+    label_is_last : bool
+        By the convention of the format, or of the place where the file lies.
     separator : str
         Of a text file's fields. Where it is no comma, "1,234" and "1.234" may be either number.
     open_end : bool
@@ -49,6 +51,7 @@ class Grid:
     unit: str = "line"
     has_header: bool = True
     label: int | None = None
+    label_is_last: bool = False
     nominal: dict[int, list[str]] = field(default_factory=dict)
     strings: set[int] = field(default_factory=set)
     unused: set[int] = field(default_factory=set)

@@ -11,26 +11,64 @@ from workflow_lib.core.words import counted, quoted
 from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.limits import MAX_CLASSES, MIN_ROWS
-from workflow_lib.data.notation import is_number, spelling
+from workflow_lib.data.notation import is_gap, is_number, spelling
 from workflow_lib.data.spec import Reading
 
 LABEL_NAMES = ("class", "label", "target")
 
 
-def find_label(grid: Grid, given: int | str | None, others: Collection[int]) -> int:
-    """As set, or as the file declares, or the one with a label's name, or else the last."""
+def find_label(grid: Grid, given: int | str | None, others: Collection[int]) -> int | None:
+    """As set, or as the file declares, or the one with a label's name, or the only one left.
+
+    Else it is the last in a file without a header or with that convention, and None in any other.
+    """
     if given is not None:
         return grid.find(given, "label")
     if grid.label is not None:
         return grid.label
+    free = free_columns(grid, others)
+    named = _named_like_labels(grid, free)
+    if len(named) == 1:
+        column = named[0]
+    elif len(free) == 1 or grid.label_is_last or not grid.has_header:
+        column = free[-1]
+    else:
+        return None
+    if column != free[-1] or (grid.has_header and column not in named):
+        note_label(grid, column)
+    return column
+
+
+def note_label(grid: Grid, column: int) -> None:
+    grid.notes.append(f"Took {grid.names[column]!r} as the label; `label` names another.")
+
+
+def free_columns(grid: Grid, others: Collection[int]) -> list[int]:
     free = [column for column in range(len(grid.names)) if column not in others]
     if not free:
         raise UserError("no column is left for the label. List fewer under `drop`.")
-    named = [column for column in free if grid.names[column].lower() in LABEL_NAMES]
-    column = named[0] if len(named) == 1 else free[-1]
-    if column != free[-1] or (grid.has_header and column not in named):
-        grid.notes.append(f"Took {grid.names[column]!r} as the label; `label` names another.")
-    return column
+    return free
+
+
+def likely_labels(grid: Grid, free: list[int], is_regression: bool) -> list[str]:
+    """The names of the columns that could be the label, the likeliest first."""
+    ends = list(dict.fromkeys([free[-1], free[0], *free[:100], *free[-100:]]))
+    fitting = [column for column in ends if _could_be_label(grid, column, is_regression)]
+    return [grid.names[column] for column in _named_like_labels(grid, free) or fitting or ends]
+
+
+def _named_like_labels(grid: Grid, columns: list[int]) -> list[int]:
+    return [column for column in columns if grid.names[column].lower() in LABEL_NAMES]
+
+
+def _could_be_label(grid: Grid, column: int, is_regression: bool) -> bool:
+    cells = [cell for cell in grid.columns[column][:2000].to_pylist() if cell is not None]
+    sizes = Counter(text for text in map(spelling, map(str, cells)) if not is_gap(text))
+    are_numbers = all(map(is_number, sizes))
+    if is_regression:
+        return len(sizes) > 1 and are_numbers
+    scattered = len(sizes) > len(cells) / 2
+    return len(sizes) > 1 and not (scattered or (are_numbers and _looks_continuous(sizes, False)))
 
 
 def keep_labelled(grid: Grid, column: int, kept: np.ndarray, why: str = "") -> None:

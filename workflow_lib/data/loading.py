@@ -29,7 +29,8 @@ def load_dataset(source: Source) -> Dataset:
         X, y = given.held_out.predictions.T.astype(float), given.held_out.y
         coded = np.ones(len(given.members), bool)
         return Dataset(X, y, given.classes, given.members, coded, given.groups, credit, given.notes)
-    table = read_table(Path(source.path), Reading.of_recipe(source.recipe))
+    reading = Reading.of_recipe(source.recipe)
+    table = read_table(Path(source.path), reading, source.recipe.get("label_is_last", False))
     y, classes, features = table.labels, [], table.features
     with about(source.path):
         check_task(y, table.label)

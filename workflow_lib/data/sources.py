@@ -17,6 +17,10 @@ GENERATED_ROWS = 1300
 SPLITTING = {"splits", "shares", "sample"}
 
 
+class StandInSpec(DatasetSpec):
+    """A file in `data_dir` in the place of a download. By convention, its label is last."""
+
+
 def locate_all(
     datasets: Mapping[str, DatasetSpec], data_dir: str | None, seed: int = 0
 ) -> dict[str, Source]:
@@ -61,6 +65,8 @@ def locate(
     digest = file_digest(path)
     if spec.sha256 not in (None, digest):
         raise UserError(f"datasets.{name}.sha256: {path} has {digest}, not {spec.sha256}.")
+    if isinstance(spec, StandInSpec):
+        recipe["label_is_last"] = True
     return Source(str(path), {**recipe, "content": digest})
 
 
@@ -79,7 +85,7 @@ def _resolved(
     if spec.url and not spec.sha256:
         raise UserError(f"datasets.{name}: add sha256, as `sha256sum FILE` prints it.")
     if spec.url or spec.openml:
-        supplied = _supplied(name, data_dir)
+        supplied = _supplied(name, data_dir, StandInSpec)
         return _derived(supplied, spec) if supplied else _downloaded(name, spec)
     if (parent := spec.parent or name) in children:
         circle = " -> ".join([*children, name, parent])
@@ -99,13 +105,16 @@ def _of_catalogue(name: str, data_dir: str | None) -> DatasetSpec:
         return _derived(_of_catalogue(entry.parent, data_dir), entry)
     if entry.path or entry.generator:
         return entry
-    own = _supplied(name, data_dir)  # The entry's reading keys describe only the download.
+    # The entry's reading keys describe only the download.
+    own = _supplied(name, data_dir, StandInSpec)
     return own.model_copy(update={"credit": entry.credit}) if own else _downloaded(name, entry)
 
 
-def _supplied(name: str, data_dir: str | None) -> DatasetSpec | None:
+def _supplied(
+    name: str, data_dir: str | None, kind: type[DatasetSpec] = DatasetSpec
+) -> DatasetSpec | None:
     paths = (Path(data_dir or "").expanduser() / f"{name}{end}" for end in (".csv.gz", ".csv"))
-    return next((DatasetSpec(path=str(own)) for own in paths if data_dir and own.is_file()), None)
+    return next((kind(path=str(own)) for own in paths if data_dir and own.is_file()), None)
 
 
 def _downloaded(name: str, spec: DatasetSpec) -> DatasetSpec:

@@ -15,7 +15,13 @@ from workflow_lib.core.words import quoted
 from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.formats.detection import read_grid
 from workflow_lib.data.grid import Grid, threads
-from workflow_lib.data.labels import find_label, read_labels, read_targets
+from workflow_lib.data.labels import (
+    find_label,
+    free_columns,
+    likely_labels,
+    read_labels,
+    read_targets,
+)
 from workflow_lib.data.notation import readings, spelling
 from workflow_lib.data.spec import Reading
 
@@ -43,11 +49,12 @@ class Table:
     notes: list[str]
 
 
-def read_table(path: Path, reading: Reading | None = None) -> Table:
+def read_table(path: Path, reading: Reading | None = None, label_is_last: bool = False) -> Table:
     """Read a file of any supported format. `labels.check_task` says if it can be learned."""
     reading = reading or Reading()
     with about(path):
         grid = read_grid(path, reading)
+        grid.label_is_last |= label_is_last
         column, labels, groups, rest = assign_roles(grid, reading)
         features = pd.DataFrame(typed_features(grid, reading, rest), copy=False)
     classes = sorted(set(labels)) if labels.dtype == object else []
@@ -66,6 +73,12 @@ def assign_roles(
     group = None if reading.group is None else grid.find(reading.group, "group")
     apart = dropped if group is None else dropped | {group}
     label = find_label(grid, reading.label, apart)
+    if label is None:
+        likely = likely_labels(grid, free_columns(grid, apart), reading.task == "regression")
+        raise UserError(
+            f"it does not say which column is the label. Set `label`; the likely columns are "
+            f"{quoted(likely)}. `label: -1` takes the last column, in every file of a folder too."
+        )
     if label in apart:
         raise UserError(f"{grid.names[label]!r} is the label: take it out of `drop` or `group`.")
     labels = (read_targets if reading.task == "regression" else read_labels)(grid, label, reading)

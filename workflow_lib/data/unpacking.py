@@ -22,8 +22,9 @@ Line = tuple[int, str]  # Its number, from 1, and its text.
 ZIP = b"PK\x03\x04"
 DOS_END = b"\x1a"
 PACKERS = {rb"\x1f\x8b": gzip, rb"BZh[1-9]1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-ENCODINGS += ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "big5hkscs"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# Any second code page makes some Western tables come out wrong. `encoding` serves the others.
+ENCODINGS = ["ascii", *UNICODE, "cp1252"]
 FORMATS = "CSV, TSV, ARFF, KEEL, libsvm, Parquet or Excel (.xlsx)"
 
 
@@ -66,34 +67,28 @@ def _inside(stream: IO[bytes]) -> IO[bytes]:
         raise UserError("the archive needs a password, or another program. Unpack it.") from None
 
 
-def measure(stream: IO[bytes]) -> bytes:
-    """Refuse what is too large to hold. Samples the first block beyond ASCII, else the first."""
-    sample = b""
-    while block := stream.read(2**16):
+def check_size(stream: IO[bytes]) -> None:
+    """Refuse what is too large to hold, without holding it."""
+    while stream.read(2**20):
         check_bytes(stream.tell())
-        if not sample or (sample.isascii() and not block.isascii()):
-            sample = block
-            while sample[-1] > 127 and len(sample) < 2**17 and (more := stream.read(4)):
-                sample += more  # It must not end inside a character.
     stream.seek(0)
-    return sample
 
 
-def encoding_of(content: bytes) -> str:
-    """The library's guess from the distinct words, which rows of numbers would drown."""
-    words = b",".join(dict.fromkeys(re.findall(rb"[@-\xff]+", content))) + b","
-    shown = content if content.count(0) > 4 else words  # UTF-16 and UTF-32 cannot be cut by bytes.
-    guess = chardet.detect(shown, include_encodings=ENCODINGS, compat_names=False)
-    # A lone "Größe" fits many code pages alike, and is likely Western.
-    return (guess["encoding"] or "utf-8") if guess["confidence"] > 0.02 else "cp1252"
+def encoding_of(content: bytes) -> str | None:
+    """None if the content is no text."""
+    return chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
+    )["encoding"]
 
 
 class Lines:
     """A text, by lines or in bulk. Each ends in "\\n", and `count` is the last one's number."""
 
     def __init__(self, file: TextIO, skipped: list[int]) -> None:
-        self.file, self.skipped = file, set(skipped)
-        self.count, self.open_end = 0, False
+        self.file = file
+        self.skipped = set(skipped)
+        self.count = 0
+        self.open_end = False
 
     def __iter__(self) -> Iterator[Line]:
         while line := self.read(0):

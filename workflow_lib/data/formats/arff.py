@@ -67,7 +67,9 @@ def _declarations(lines: Iterator[Line]) -> tuple[Grid, dict[int, str]]:
         statements.append(line if line[0] == "@" else f"{statements.pop()} {line}")
     else:
         raise UserError("it has no @data line, so it seems cut off.")
-    grid, dates, roles = Grid("ARFF", [], [], np.empty(0)), {}, {}
+    grid = Grid("ARFF", [], [], np.empty(0), label_is_last=True)
+    dates = {}
+    roles = {}
     for statement in statements:
         if role := re.match(r"@(input|output)s?\s(.*)", statement, re.IGNORECASE):
             roles[role[1].lower()] = [tidy(name) for name in _values(role[2])]

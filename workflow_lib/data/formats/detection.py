@@ -16,7 +16,7 @@ from workflow_lib.data.formats.delimited import read_delimited
 from workflow_lib.data.formats.libsvm import is_libsvm, read_libsvm
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.unpacking import FORMATS, ZIP, Lines, encoding_of, measure
+from workflow_lib.data.unpacking import FORMATS, ZIP, Lines, check_size, encoding_of
 
 OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Excel file",
@@ -28,6 +28,7 @@ OTHER_FORMATS = {
     rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON",
     rb"version https://git-lfs": "a Git LFS pointer, not the data",
 }
+NO_TABLE = f"it is not a table in a known format. Save it as {FORMATS}, or set `encoding`."
 
 
 def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid:
@@ -37,13 +38,17 @@ def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid
         for magic, kind in OTHER_FORMATS.items():
             if re.match(magic, start):
                 raise UserError(f"it is {kind}. The formats that are read are {FORMATS}.")
-        sample = measure(stream)
+        check_size(stream)
         if start.startswith(ZIP):
             grid = read_excel(stream, reading, known)
         elif start.startswith(b"PAR1\x15"):
             grid = read_parquet(stream)
         else:
-            with io.TextIOWrapper(stream, reading.encoding or encoding_of(sample)) as text:
+            encoding = reading.encoding or encoding_of(stream.read())
+            if encoding is None:
+                raise UserError(NO_TABLE)
+            stream.seek(0)
+            with io.TextIOWrapper(stream, encoding) as text:
                 grid = _read_text(text, reading, known)
     if not len(grid.lines):
         raise UserError("it has column names but no rows.")
@@ -54,7 +59,8 @@ def read_grid(path: Path, reading: Reading, known: Collection[str] = ()) -> Grid
 
 
 def _read_text(text: TextIO, reading: Reading, known: Collection[str]) -> Grid:
-    head, size, encoding = [], 0, text.encoding
+    head = []
+    size = 0
     # The first lines with content tell the format: up to 200, and fewer if they are very long.
     for _, line in Lines(text, reading.skip_lines):
         if line.strip() and not line.lstrip().startswith("%"):  # ARFF's comments run for pages.
@@ -64,7 +70,7 @@ def _read_text(text: TextIO, reading: Reading, known: Collection[str]) -> Grid:
     text.seek(0)
     lines = Lines(text, reading.skip_lines)
     if len(re.findall(r"[\0-\x08\x0e-\x19]", top := "".join(head)[:4000])) > 4 + len(top) / 20:
-        raise UserError(f"it is not a table in a known format. Save it as {FORMATS}.")
+        raise UserError(NO_TABLE)
     if head and is_arff(head):
         grid = read_arff(iter(lines))
     elif reading.separator is None and is_libsvm(head):
@@ -72,8 +78,9 @@ def _read_text(text: TextIO, reading: Reading, known: Collection[str]) -> Grid:
     else:
         grid = read_delimited(lines, head or [""], reading, known)
     grid.open_end = lines.open_end and lines.count in grid.lines[-1:]
-    if not reading.encoding and not encoding.startswith(("utf", "ascii")):
-        grid.notes[:0] = [f"Not UTF-8, so read as {encoding}; set `encoding` if names look wrong."]
+    if not reading.encoding and not text.encoding.startswith(("utf", "ascii")):
+        others = "set `encoding` for another code page, such as cp1250, cp1251 or cp932"
+        grid.notes.insert(0, f"Not UTF-8, so read as {text.encoding} (Western European); {others}.")
     return grid
 
 
