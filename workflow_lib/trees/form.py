@@ -1,5 +1,6 @@
 """The form in which ensprune holds every tree and every model, whichever library made it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -82,6 +83,12 @@ class TreeSum:
         How many codes a column of categories has, and 0 for a column of numbers.
     dtype : float32 or float64
         The width in which the library compares a cell with a threshold.
+    interactions : sets of columns, or None
+        The columns on each path from a root to a leaf lie within one of these sets. A column that
+        is in none is never tested. None allows any path.
+    own_codes : mapping from column to (codes,) int
+        The library's own number for each category code, ascending. It lists only the columns whose
+        numbers are not 0, 1 and so on, so that memory follows the count of codes.
     """
 
     trees: list[Tree]
@@ -92,6 +99,8 @@ class TreeSum:
     monotonic: np.ndarray
     n_categories: np.ndarray
     dtype: type[np.floating]
+    interactions: tuple[frozenset[int], ...] | None = None
+    own_codes: Mapping[int, np.ndarray] = field(default_factory=dict)
 
     @property
     def n_columns(self) -> int:
