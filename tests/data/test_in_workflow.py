@@ -23,7 +23,7 @@ def test_a_messy_file_and_votes_made_elsewhere_run_side_by_side(tmp_path):
     np.savez(tmp_path / "hard.npz", y=y, predictions=hard)
     np.savez(tmp_path / "reversed.npz", y=1 - y[:10], predictions=hard[:, :10])
     datasets = {
-        "visits": {"path": "visits.csv", "group": "person", "shares": {"train": 3}},
+        "visits": {"path": "visits.csv", "label": "ill", "group": "person", "shares": {"train": 3}},
         "soft": {"votes": "soft.npz", "train_votes": "soft.npz"},
         "fixed": {"votes": "hard.npz", "test_votes": "reversed.npz"},
     }
