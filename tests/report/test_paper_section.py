@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.support.scores import made_up_scores, settings_for, table_of
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import score_table
 from workflow_lib.studies.dep_paper.claims import CLAIMS
 from workflow_lib.studies.dep_paper.paper_section import paper_section
@@ -52,7 +52,7 @@ def statistics(paper_scores):
 
 def test_the_published_ranks_and_nemenyi_leads_come_back(statistics):
     comparisons = {
-        key: Comparison.from_record(own) for key, own in statistics["comparisons"].items()
+        key: MethodComparison.from_record(own) for key, own in statistics["comparisons"].items()
     }
     for number, table in published_tables().items():
         printed = table.summary.set_index("method")["rank"].to_dict()

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 from tests.support.scores import made_up_scores, settings_for
 from workflow_lib.data.resampling import Design
-from workflow_lib.stats.comparison import Comparison, compare, on_front
+from workflow_lib.stats.comparison import MethodComparison, compare, on_front
 from workflow_lib.stats.coverage import find_coverage
 
 ERRORS = {"middle": 0.2, "worst": 0.25, "best": 0.15, "twin": 0.2}
@@ -52,7 +52,7 @@ def test_every_data_set_has_the_same_weight_whatever_its_splits():
 def test_the_order_of_rows_and_storing_change_nothing():
     scores = made_up_scores(ERRORS)
     result = compared(scores)
-    stored = Comparison.from_record(json.loads(json.dumps(compared(scores[::-1]).record())))
+    stored = MethodComparison.from_record(json.loads(json.dumps(compared(scores[::-1]).record())))
     assert stored.ranking == result.ranking
     for name in ("cells", "methods", "pairs", "against_reference"):
         pd.testing.assert_frame_equal(

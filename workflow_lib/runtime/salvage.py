@@ -14,7 +14,7 @@ from workflow_lib.studies.common.settings import MissingSettings
 from workflow_lib.studies.plan import WHOLE, Plan, Stage
 
 # These know what to expect, and name the gaps.
-MAY_LACK_INPUTS = {"scores", "pruning_section", "paper_section"}
+MAY_LACK_INPUTS = {"scores", "pruning_section", "paper_section", "blending_section"}
 
 
 def write_incomplete_report(plan: Plan, report: Stage) -> bool:

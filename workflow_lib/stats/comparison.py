@@ -20,7 +20,7 @@ CELL_TESTS = ["rank_sum_p", "rank_sum_outcome", "corrected_t_p", "corrected_t_ho
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MethodComparison:
     """An outcome is 1 if the method is significantly worse, -1 if better, and else 0.
 
     Below, `error` stands for the name of the metric that was compared.
@@ -94,7 +94,7 @@ def compare(
     level: float,
     designs: Mapping[str, Design],
     metric_name: str = "error",
-) -> Comparison:
+) -> MethodComparison:
     """Compare all methods in `scores`. Each must have the same splits of the same data sets.
 
     Without scores of `reference`, nothing is tested against it.
@@ -123,7 +123,7 @@ def compare(
         return [method, other, metric.as_loss(gaps.mean()), *tally, *result]
 
     others = [name for name in order if name != reference and reference in order]
-    return Comparison(
+    return MethodComparison(
         metric,
         sorted({name for name, _ in split_tests.values()}),
         any(designs[name].folds for name in losses.index),

@@ -33,15 +33,17 @@ def add_datasets(plan: Plan) -> None:
     """Add a read stage per data set, and refuse bad data now, before any job."""
     config = plan.config
     for name, source in locate_all(config.datasets, config.data_dir, config.seed).items():
-        if source.holds_votes and (others := sorted(set(config.studies) - {"pruning"})):
+        if source.holds_votes and (others := sorted(set(config.studies) - {"pruning", "blending"})):
             raise UserError(
                 f"datasets.{name} holds votes, but the study {others[0]} trains its own pools and "
                 "needs features. Give the votes a config with `studies: [pruning]`."
             )
-        if source.is_regression and (others := sorted(set(config.studies) - {"shrink"})):
+        if source.is_regression and (
+            others := sorted(set(config.studies) - {"shrink", "blending"})
+        ):
             raise UserError(
                 f"datasets.{name} has a continuous target, but the study {others[0]} needs "
-                "classes. Give it a config with `studies: [shrink]`."
+                "classes. Give it a config with `studies: [shrink]` or `[blending]`."
             )
         if source.is_regression and config.label_noise:
             raise UserError(f"label_noise changes classes, and datasets.{name} has none.")

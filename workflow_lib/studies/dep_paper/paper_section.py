@@ -8,7 +8,7 @@ from workflow_lib.artifacts import Artifact, load_record, save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.words import listed
 from workflow_lib.report.section import Section
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.studies.dep_paper import tables, verdicts
 from workflow_lib.studies.dep_paper.claims import CLAIMS, LABELS
 from workflow_lib.studies.dep_paper.figure_3 import add_first_stage
@@ -37,7 +37,8 @@ def paper_section(
     section = Section("The DEP paper", "paper")
     section.text(PAPER)
     comparisons = {
-        name: Comparison.from_record(record) for name, record in statistics["comparisons"].items()
+        name: MethodComparison.from_record(record)
+        for name, record in statistics["comparisons"].items()
     }
     _add_claims(section, statistics["verdicts"] | verdicts.figure_verdicts(draws))
     if departures := _departures(statistics["lacking"], settings):

@@ -10,7 +10,7 @@ from workflow_lib.plots.critical_difference import critical_difference_diagram
 from workflow_lib.report.error_tables import SUMMARY, error_table, marks_sentence
 from workflow_lib.report.section import Section
 from workflow_lib.report.words import fixed, friedman_sentence
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.studies.dep_paper.claims import LABELS
 from workflow_lib.studies.dep_paper.plots import ours_against_published
 from workflow_lib.studies.dep_paper.published import (
@@ -28,7 +28,7 @@ DIAGRAMS = {
 }
 
 
-def add_gaps(section: Section, comparisons: Mapping[str, Comparison]) -> None:
+def add_gaps(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
     """How far our errors are from the published ones."""
     matched = [
         beside(comparisons[number].cells, table.cells).assign(table=number)
@@ -71,13 +71,13 @@ def add_gaps(section: Section, comparisons: Mapping[str, Comparison]) -> None:
     section.download("ours-and-published", cells, "Every cell of the three tables, unrounded.")
 
 
-def add_tables(section: Section, comparisons: Mapping[str, Comparison]) -> None:
+def add_tables(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
     for number, published in published_tables().items():
         if number in comparisons:
             _add_table(section, number, comparisons[number], published)
 
 
-def add_diagrams(section: Section, comparisons: Mapping[str, Comparison]) -> None:
+def add_diagrams(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
     rankings = {key: comparisons[key].ranking for key in DIAGRAMS if key in comparisons}
     if rankings:
         section.heading("Figure 4: ranks on the two-class tasks")
@@ -93,7 +93,9 @@ def add_diagrams(section: Section, comparisons: Mapping[str, Comparison]) -> Non
             )
 
 
-def _add_table(section: Section, number: str, ours: Comparison, published: PublishedTable) -> None:
+def _add_table(
+    section: Section, number: str, ours: MethodComparison, published: PublishedTable
+) -> None:
     datasets = [name for name in published.datasets if name in set(ours.cells["dataset"])]
     methods = [name for name in published.methods if name in ours.ranking.ranks]
     table, bold = error_table(ours.cells, ours.methods, datasets, methods)

@@ -8,7 +8,7 @@ from workflow_lib.core.metric import Metric
 from workflow_lib.core.words import counted, listed
 from workflow_lib.metrics import METRICS
 from workflow_lib.report.words import p_equals
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import Coverage
 
 TESTS = {
@@ -76,7 +76,7 @@ def variants_sentence(scores: pd.DataFrame, metric: Metric) -> str:
     )
 
 
-def best_method(comparison: Comparison) -> str:
+def best_method(comparison: MethodComparison) -> str:
     methods, n_datasets = comparison.methods, comparison.ranking.n_datasets
     best = methods.iloc[0]
     where = counted(n_datasets, "data set") if n_datasets > 1 else comparison.cells["dataset"][0]
@@ -94,7 +94,7 @@ def best_method(comparison: Comparison) -> str:
     )
 
 
-def significance(comparison: Comparison) -> str:
+def significance(comparison: MethodComparison) -> str:
     """Whether the best method's lead is significant.
 
     It was chosen by looking at all methods, so the correction is for all pairs.
@@ -120,7 +120,7 @@ def significance(comparison: Comparison) -> str:
     )
 
 
-def _by_nemenyi(comparison: Comparison) -> str:
+def _by_nemenyi(comparison: MethodComparison) -> str:
     ranking, best = comparison.ranking, comparison.best
     if ranking.friedman is None:
         return ""
@@ -130,7 +130,7 @@ def _by_nemenyi(comparison: Comparison) -> str:
     return f"The Friedman and Nemenyi tests find {_name(best)} better than {_names(beaten)}."
 
 
-def too_few(comparison: Comparison, family: int) -> str | None:
+def too_few(comparison: MethodComparison, family: int) -> str | None:
     """Say so if not even a win on every data set would be significant among `family` tests."""
     n_datasets, level = comparison.ranking.n_datasets, comparison.ranking.level
     if comparison.test != "signed-rank" or family * 2.0 ** (1 - n_datasets) < level:
@@ -141,7 +141,7 @@ def too_few(comparison: Comparison, family: int) -> str | None:
     )
 
 
-def against_reference(comparison: Comparison) -> str:
+def against_reference(comparison: MethodComparison) -> str:
     """The best method against the reference, which was chosen beforehand."""
     row = comparison.against_reference.set_index("method").loc[comparison.best]
     reference = comparison.of(str(comparison.reference))
@@ -152,7 +152,7 @@ def against_reference(comparison: Comparison) -> str:
     )
 
 
-def retrained_forest(comparison: Comparison, rival: str, sized_like: str) -> str:
+def retrained_forest(comparison: MethodComparison, rival: str, sized_like: str) -> str:
     """How the comparison's reference, the retrained forest, does against `rival`."""
     forest = comparison.of(str(comparison.reference))
     row = comparison.against_reference.set_index("method").loc[rival]
@@ -174,14 +174,14 @@ def _names(methods: list[str]) -> str:
     return listed(map(_name, methods), NAMED)
 
 
-def _result(comparison: Comparison, method: pd.Series) -> str:
+def _result(comparison: MethodComparison, method: pd.Series) -> str:
     metric = comparison.metric
     return (
         f"a mean test {metric.label} of {method[metric.name]:.4f} at {method['size']:.1f} members"
     )
 
 
-def _tally(comparison: Comparison, wins: int, p: float, outcome: int) -> str:
+def _tally(comparison: MethodComparison, wins: int, p: float, outcome: int) -> str:
     n_datasets = comparison.ranking.n_datasets
     better = (
         f"{'higher' if comparison.metric.higher_is_better else 'lower'} {comparison.metric.label}"

@@ -14,7 +14,7 @@ from workflow_lib.measures.diversity import kappa
 from workflow_lib.measures.margins import MARGIN_EDGES
 from workflow_lib.plots.style import BLUE, INK, MUTED, new_figure, new_panels, short_labels
 from workflow_lib.report.section import Section
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.studies.common.records import read_votes
 
 METHODS_SHOWN = 8
@@ -24,7 +24,7 @@ MOST_MEMBERS = 2000
 
 def add_picks(
     section: Section,
-    comparison: Comparison,
+    comparison: MethodComparison,
     scores: Mapping[str, Any],
     validation_files: list[Path],
     test_files: list[Path],

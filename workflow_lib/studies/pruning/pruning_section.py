@@ -10,7 +10,7 @@ from workflow_lib.artifacts import Artifact, load_record, save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.words import counted, listed
 from workflow_lib.report.section import Section
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import Coverage, score_table, standing_scores
 from workflow_lib.studies.pruning import findings, picks, tables
 from workflow_lib.studies.pruning.settings import RETRAINED, SectionSettings
@@ -23,7 +23,7 @@ def run(job: Job[SectionSettings]) -> None:
     section = pruning_section(scores, statistics, job.settings)
     _add_training_warnings(section, job)
     if statistics["pruners"] and not statistics["coverage"]["missing"]:
-        pruners = Comparison.from_record(statistics["pruners"])
+        pruners = MethodComparison.from_record(statistics["pruners"])
         picks.add_picks(section, pruners, scores, job.inputs["validation"], job.inputs["test"])
     folder = section.tables_folder if job.settings.pool_name else ""
     section.file(
@@ -45,7 +45,7 @@ def pruning_section(
     for warning in findings.score_warnings(table, settings.metrics, pool):
         section.warning(warning)
     if statistics["pruners"]:
-        pruners = Comparison.from_record(statistics["pruners"])
+        pruners = MethodComparison.from_record(statistics["pruners"])
         tables.add_overview(section, pruners)
         if "family" in table:
             section.text(findings.variants_sentence(table, pruners.metric))
@@ -61,7 +61,7 @@ def pruning_section(
         tables.add_datasets(section, pruners)
         tables.add_constant(section, table)
         if statistics["retrained"]:
-            forests = Comparison.from_record(statistics["retrained"])
+            forests = MethodComparison.from_record(statistics["retrained"])
             tables.add_retrained(section, forests, pruners.best, settings.sized_like)
     _add_rows(section, table.drop(columns=["is_constant", "family"], errors="ignore"), settings)
     return section

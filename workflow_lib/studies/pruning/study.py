@@ -28,7 +28,7 @@ MAIN_POOL = "pruning"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PoolRun:
     """All methods on one pool. `name` is None for the main pool."""
 
     name: str | None
@@ -45,10 +45,10 @@ def add_stages(plan: Plan, config: Keys) -> None:
     for name in config.metrics:
         if METRICS[name].for_regression:
             raise UserError(f"metrics: {name} is for regression, and pruning is for classifiers.")
-    comparisons = [Comparison(None, config.pool, config.label_noise)]
+    comparisons = [PoolRun(None, config.pool, config.label_noise)]
     for name, extra in sorted(config.extra_pools.items()):
         pool = PoolSpec(**extra.model_dump(exclude={"splits"}))
-        comparisons.append(Comparison(name, pool, config.label_noise, extra.splits))
+        comparisons.append(PoolRun(name, pool, config.label_noise, extra.splits))
     swept_pools = _add_pool_sweeps(plan, config, comparisons)
     variants = planned_variants(config, config.methods)
     swept_methods: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -62,7 +62,7 @@ def add_stages(plan: Plan, config: Keys) -> None:
 
 
 def _add_pool_sweeps(
-    plan: Plan, config: Keys, comparisons: list[Comparison]
+    plan: Plan, config: Keys, comparisons: list[PoolRun]
 ) -> dict[str, list[tuple[int, float]]]:
     """Append a comparison for each swept value, and return their positions, key by key."""
     main, swept = comparisons[0], {}
@@ -87,7 +87,7 @@ def _add_pool_sweeps(
 
 
 def _add_comparison(
-    plan: Plan, config: Keys, comparison: Comparison, variants: list[Variant], has_sweeps: bool
+    plan: Plan, config: Keys, comparison: PoolRun, variants: list[Variant], has_sweeps: bool
 ) -> None:
     is_boosted = comparison.pool.kind == "adaboost"
     reference = _reference(config, is_boosted)
@@ -138,7 +138,7 @@ def _with_whole_model(config: Keys, variants: list[Variant]) -> list[Variant]:
 def _add_dataset(
     plan: Plan,
     config: Keys,
-    comparison: Comparison,
+    comparison: PoolRun,
     dataset: str,
     variants: list[Variant],
     sized_like: str,
@@ -179,7 +179,7 @@ def _add_dataset(
     return expected
 
 
-def _sweep_columns(comparison: Comparison, variants: list[Variant]) -> dict[str, dict[str, Any]]:
+def _sweep_columns(comparison: PoolRun, variants: list[Variant]) -> dict[str, dict[str, Any]]:
     pool = {
         "pool": comparison.pool.kind,
         "pool_size": comparison.pool.size,

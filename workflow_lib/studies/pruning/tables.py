@@ -11,7 +11,7 @@ from workflow_lib.plots.critical_difference import critical_difference_diagram
 from workflow_lib.report.error_tables import SUMMARY, error_table, marks_sentence
 from workflow_lib.report.section import Section
 from workflow_lib.report.words import fixed, friedman_sentence, p_value
-from workflow_lib.stats.comparison import Comparison
+from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import Coverage
 from workflow_lib.studies.pruning import findings
 from workflow_lib.studies.pruning.plots import (
@@ -37,7 +37,7 @@ def add_constant(section: Section, scores: pd.DataFrame) -> None:
         section.table("commonest-class", table, caption, folded=True)
 
 
-def add_overview(section: Section, comparison: Comparison) -> None:
+def add_overview(section: Section, comparison: MethodComparison) -> None:
     """The answers, the table of methods and the ranks."""
     several = len(comparison.methods) > 1
     best = findings.best_method(comparison)
@@ -77,7 +77,7 @@ def add_overview(section: Section, comparison: Comparison) -> None:
 
 
 def add_other_metrics(
-    section: Section, comparison: Comparison, scores: pd.DataFrame, names: list[str]
+    section: Section, comparison: MethodComparison, scores: pd.DataFrame, names: list[str]
 ) -> None:
     """Every metric's mean, if there is more to show than the first."""
     metrics = [METRICS[name] for name in dict.fromkeys([*names, "error"])]
@@ -96,7 +96,7 @@ def add_other_metrics(
     )
 
 
-def add_tests(section: Section, comparison: Comparison) -> None:
+def add_tests(section: Section, comparison: MethodComparison) -> None:
     """Each method against the reference, and all pairs."""
     if comparison.pairs.empty or comparison.test is None:
         return
@@ -120,7 +120,7 @@ def add_tests(section: Section, comparison: Comparison) -> None:
     section.download("pairs", pairs, caption)
 
 
-def add_tradeoff(section: Section, comparison: Comparison) -> None:
+def add_tradeoff(section: Section, comparison: MethodComparison) -> None:
     methods, metric = comparison.methods, comparison.metric
     if len(methods) < 2:
         return
@@ -145,7 +145,9 @@ def add_tradeoff(section: Section, comparison: Comparison) -> None:
     section.figure("front", three_costs(methods, metric), caption)
 
 
-def add_curves(section: Section, comparison: Comparison, curves: Mapping[str, np.ndarray]) -> None:
+def add_curves(
+    section: Section, comparison: MethodComparison, curves: Mapping[str, np.ndarray]
+) -> None:
     """The metric against size for those of the compared methods that order the pool."""
     ordered = {name: curves[name] for name in comparison.methods["method"] if name in curves}
     if not ordered:
@@ -162,7 +164,7 @@ def add_curves(section: Section, comparison: Comparison, curves: Mapping[str, np
     section.download("curves", table, "The curves as numbers.")
 
 
-def add_datasets(section: Section, comparison: Comparison) -> None:
+def add_datasets(section: Section, comparison: MethodComparison) -> None:
     """Scores and sizes on each data set."""
     section.heading("Each data set")
     reference, metric = comparison.reference, comparison.metric
@@ -195,12 +197,12 @@ def add_datasets(section: Section, comparison: Comparison) -> None:
     section.download("cells", comparison.cells, "Every cell and its tests, unrounded.")
 
 
-def _paired_tests(comparison: Comparison) -> str:
+def _paired_tests(comparison: MethodComparison) -> str:
     tests = listed(findings.TESTS[name] for name in comparison.cell_tests)
     return f"{tests} with Holm's correction in each row"
 
 
-def _marks(comparison: Comparison) -> tuple[str, str]:
+def _marks(comparison: MethodComparison) -> tuple[str, str]:
     """The column of the cells' marks, and a sentence on them.
 
     Random splits get the rank-sum test, as in the pruning literature. Folds get their own test.
@@ -213,7 +215,7 @@ def _marks(comparison: Comparison) -> tuple[str, str]:
     return outcome, marks_sentence(str(comparison.reference), test, comparison.ranking.level)
 
 
-def add_retrained(section: Section, forests: Comparison, best: str, sized_like: str) -> None:
+def add_retrained(section: Section, forests: MethodComparison, best: str, sized_like: str) -> None:
     """The retrained forest against the best pruner and the reference, apart from their ranks."""
     section.answer(findings.retrained_forest(forests, best, sized_like))
     section.heading("Retraining instead of pruning")
