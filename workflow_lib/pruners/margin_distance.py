@@ -23,13 +23,13 @@ class MarginDistance(Ordering):
     ----------
     divisor : "pool" or "chosen"
         What the sum of signatures is divided by: the pool's size, as in the source, or the number
-        of members in the sum.
+        of members in the sum. "chosen" is weaker, but comes nearer to the DEP paper's errors.
     """
 
     source = "Martínez-Muñoz and Suárez, 2004"
 
     p: Share = 0.075
-    divisor: Literal["pool", "chosen"] = "chosen"
+    divisor: Literal["pool", "chosen"] = "pool"
 
     def order(self, problem: Problem, rng: np.random.Generator) -> GreedyState:
         votes = problem.validation

@@ -49,7 +49,7 @@ methods:
   kappa: {}
   cp: {}
   drep: {}
-  md: {}
+  md: {params: {divisor: chosen}}  # Of the two readings, the nearer to the paper's errors.
   ea: {}
   pep: {}
   mdep: {}

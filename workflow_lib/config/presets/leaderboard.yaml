@@ -49,7 +49,7 @@ methods:
   # What auto's choice of members gains without its weights.
   auto_unweighted: {use: auto, params: {weighted: false}}
   # The other readings of three methods.
-  md_pool: {use: md, params: {divisor: pool}}
+  md_chosen: {use: md, params: {divisor: chosen}}
   kappa_from_pair: {use: kappa, params: {variant: from_pair}}
   kappa_pairs: {use: kappa, params: {variant: pairs}}
   pep_generational: {use: pep, params: {search: generational}}

@@ -5,11 +5,12 @@ from workflow_lib.pools.spec import PoolSpec
 from workflow_lib.studies.common.stages import library_versions
 from workflow_lib.studies.dep_paper.settings import Departures, DrawSettings
 from workflow_lib.studies.plan import Plan
-from workflow_lib.studies.pruning.keys import Keys
+from workflow_lib.studies.pruning.keys import Keys, MethodSpec
 from workflow_lib.studies.pruning.study import MAIN_POOL
 
 NAMES = ("dep_paper",)
 PAPER_SPLITS = 30
+PAPER_PARAMS = {"md": {"divisor": "chosen"}}
 
 
 def add_stages(plan: Plan, config: Keys) -> None:
@@ -42,6 +43,11 @@ def _departures(config: Keys) -> Departures:
     methods, datasets = sorted(config.methods.items()), sorted(config.datasets.items())
     return Departures(
         [key for key, differs in keys.items() if differs],
-        [name for name, own in methods if own.params or own.sweep or own.use not in (None, name)],
+        [name for name, own in methods if not _is_the_papers(name, own)],
         [name for name, own in datasets if own.model_fields_set],
     )
+
+
+def _is_the_papers(name: str, method: MethodSpec) -> bool:
+    has_its_params = method.params == PAPER_PARAMS.get(name, {})
+    return has_its_params and not method.sweep and method.use in (None, name)

@@ -1,6 +1,5 @@
 """Rule prune: one method's selection on each split."""
 
-import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +12,7 @@ from workflow_lib.core.job import Job
 from workflow_lib.core.problem import Problem
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.selection import Selection
+from workflow_lib.core.stopwatch import stopwatch
 from workflow_lib.metrics import METRICS
 from workflow_lib.pruners.base import run_pruner, wanted_inputs
 from workflow_lib.pruners.building import build_pruner
@@ -46,9 +46,9 @@ def _select(
     # A new pruner per split: state kept in one would make results depend on the blocks.
     pruner = build_pruner(settings.use, settings.params)
     problem = _read_problem(files, split, wanted_inputs(pruner), settings.metric or "error")
-    started = time.perf_counter()
-    selection = run_pruner(pruner, problem, named_rng(*names))
-    seconds = time.perf_counter() - started
+    with stopwatch() as elapsed:
+        selection = run_pruner(pruner, problem, named_rng(*names))
+    seconds = elapsed.seconds
     if problem.mixed is not None:  # Work that only this kind of method causes.
         seconds += files["mixed"].field(split, "seconds")
     order = selection.diagnostics.get("order", ())
