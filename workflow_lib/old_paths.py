@@ -1,4 +1,4 @@
-"""Modules that have moved, and that stored pickles or users' programs still name."""
+"""Modules that have moved, and that stored pickles still name."""
 
 import sys
 from importlib import import_module

@@ -102,7 +102,7 @@ def test_the_paper_compiles_with_its_references(folder):
 
 
 def test_a_report_of_release_1_opens_with_what_it_holds():
-    folder = CHECKOUT / "tests/release_1/stored/study/reports/kept"
+    folder = CHECKOUT / "tests/stored/format_1/study/reports/kept"
     study = load_study(folder)
     pd.testing.assert_frame_equal(study.scores, pd.read_csv(folder / "scores.csv"))
     assert study.selections.empty

@@ -71,7 +71,7 @@ def check_pruner(method: Method, **params: Any) -> None:
     except UserError as error:
         raise AssertionError(f"{name} cannot be built: {error}") from error
 
-    trial = Trial(name, pruner, wanted, _size(pruner))
+    trial = PrunerUnderTest(name, pruner, wanted, _size(pruner))
     trial.repeatable(*ORDINARY)
     # A method without `size` may have a count of its own under another name.
     least = (trial.size or 1) if hasattr(pruner, "size") else MEMBERS
@@ -83,11 +83,11 @@ def check_pruner(method: Method, **params: Any) -> None:
         replace(trial, inputs=needed, may_refuse=True).run(Case(described))
     if sized is not None:
         for case in (ORDINARY[1], UNUSUAL[1]):
-            Trial(f"{name} with size={TRIAL_SIZE}", sized, wanted, TRIAL_SIZE).run(case)
+            PrunerUnderTest(f"{name} with size={TRIAL_SIZE}", sized, wanted, TRIAL_SIZE).run(case)
 
 
 @dataclass(frozen=True)
-class Trial:
+class PrunerUnderTest:
     """One pruner under test, and the inputs that it is given."""
 
     name: str
