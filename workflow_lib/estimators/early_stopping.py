@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.estimators.parallel_inputs import check_between
+from workflow_lib.estimators.parallel_inputs import check_between, count_votes, member_votes
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows
 from workflow_lib.pools.members import Pool, Rows
@@ -24,7 +24,8 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
 
     The rules are those of Hernández-Lobato, Martínez-Muñoz and Suárez (2009 and 2011). They assume
     members that were made independently and alike, so boosting is refused. Each member casts one
-    vote, whatever its probabilities, and a tie goes to the first of `classes_`.
+    vote, whatever its probabilities, and a tie goes to the first of `classes_`. Only `predict`
+    stops early.
 
     Parameters
     ----------
@@ -82,12 +83,22 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return self.classes_[codes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(rows, classes): the shares of the votes that were asked for.
+        """(rows, classes): the whole ensemble's probabilities. Every member is asked.
 
-        Stopping favours lopsided counts, so these are rougher and more extreme than the ensemble's.
+        Stopping favours lopsided counts, which would be too rough and too extreme to rank rows by.
+        A list gives the mean of its members' probabilities. Without any, it is the share of votes.
         """
-        poll = self._poll(X)
-        return poll.counts / poll.asked[:, None]
+        check_is_fitted(self)
+        if hasattr(self.estimator_, "predict_proba"):
+            return self.estimator_.predict_proba(X)
+        pool = self._pool
+        rows = checked_rows(pool, X)
+        n_classes = len(self.classes_)
+        if isinstance(self.estimator_, list | tuple) and pool.has_probabilities:
+            totals = sum(member.predict_proba(rows, n_classes) for member in pool.members)
+        else:
+            totals = count_votes(member_votes(pool, rows), len(rows), n_classes)
+        return np.asarray(totals) / len(pool.members)
 
     def votes_used(self, X: Any) -> np.ndarray:
         """How many members are asked about each row."""

@@ -20,7 +20,7 @@ KINDS = (
     "adaboost",
     "classifiers",
 )
-
+SINGLE_TREES = ("DecisionTreeClassifier", "ExtraTreeClassifier")
 
 PoolSize = Annotated[Positive, at_most(100_000, "members")]
 
@@ -58,6 +58,11 @@ class PoolSpec(Settings):
     def references(self) -> list[str]:
         """The code that the members are made of."""
         return [part.use for member in self.members for part in (*member.steps, member)]
+
+    @property
+    def has_single_trees(self) -> bool:
+        """Whether each member is one tree, so that its size can be set against a forest's."""
+        return all(member.use.rpartition(":")[2] in SINGLE_TREES for member in self.members)
 
     @field_validator("kind")
     @classmethod

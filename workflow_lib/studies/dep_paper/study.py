@@ -6,6 +6,7 @@ from workflow_lib.studies.common.stages import library_versions
 from workflow_lib.studies.dep_paper.settings import Departures, DrawSettings
 from workflow_lib.studies.plan import Plan
 from workflow_lib.studies.pruning.keys import Keys, MethodSpec
+from workflow_lib.studies.pruning.methods import averages_by_default
 from workflow_lib.studies.pruning.study import MAIN_POOL
 
 NAMES = ("dep_paper",)
@@ -38,7 +39,7 @@ def _departures(config: Keys) -> Departures:
         "resampling": config.resampling.splits,
         "label_noise": config.label_noise,
         "size": config.size,
-        "voting": config.voting,
+        "voting": config.voting or averages_by_default(config),
     }
     methods, datasets = sorted(config.methods.items()), sorted(config.datasets.items())
     return Departures(

@@ -18,7 +18,7 @@ from workflow_lib.core.selection import Selection
 from workflow_lib.core.votes import Votes
 from workflow_lib.core.voting import leaders, prefix_shares
 from workflow_lib.measures.margins import margin_histogram
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.studies.common.records import read_votes
 from workflow_lib.studies.pruning.settings import EvaluateSettings
 
@@ -43,8 +43,10 @@ def _evaluated(
     split: int,
     settings: EvaluateSettings,
 ) -> dict[str, Any]:
-    selection, first = Selection(**pruned["selection"]), METRICS[settings.metrics[0]]
-    averages, positive = selection.voting == "average", test_file.field(split, "positive")
+    selection = Selection(**pruned["selection"])
+    first = metric_named(settings.metrics[0])
+    averages = selection.voting == "average"
+    positive = test_file.field(split, "positive")
     validation, test = (read_votes(file, split, averages) for file in (validation_file, test_file))
     if averages and test.probabilities is None:
         raise UserError("`voting: average` needs probabilities, and some members give none.")
@@ -53,7 +55,7 @@ def _evaluated(
     )
     row = {
         **metric_columns("test", on_test, settings.metrics),
-        **metric_columns("validation", on_validation, [first.name]),
+        **metric_columns("validation", on_validation, settings.metrics[:1]),
         "size": selection.size,
         "voting": selection.voting if selection.weights is None else f"weighted {selection.voting}",
         "evaluations": selection.diagnostics.get("evaluations"),
@@ -64,6 +66,7 @@ def _evaluated(
     said = on_test.predicted
     return {
         "row": row,
+        "merit": np.array(merit(row, first)),
         "selection": pruned["selection"],
         "answers": vars(on_test),
         "rows": test_file.field(split, "rows"),
@@ -76,7 +79,14 @@ def _evaluated(
 
 def metric_columns(part: str, answers: Answers, metrics: list[str]) -> dict[str, float]:
     """The column of each metric on this part, and always that of the error."""
-    return {f"{part}_{name}": METRICS[name].score(answers) for name in ("error", *metrics)}
+    named = map(metric_named, ("error", *metrics))
+    return {f"{part}_{metric.name}": metric.score(answers) for metric in named}
+
+
+def merit(row: dict[str, Any], metric: Metric) -> tuple[float, ...]:
+    """Lowest for the variant that stands for a swept method. Only validation rows count."""
+    loss = np.nan_to_num(metric.as_loss(row[f"validation_{metric.name}"]), nan=np.inf)
+    return round(loss, 12), row["validation_error"], row["size"]
 
 
 def ordering_curve(

@@ -16,6 +16,7 @@ class MethodSpec(Settings):
     """A pruning method. Without `use`, its key under `methods` is its built-in name."""
 
     use: str | None = None
+    display_name: Annotated[str, Field(min_length=1)] | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     sweep: dict[str, Annotated[list[Any], OneOrMany, Field(min_length=1)]] = Field(
         default_factory=dict
@@ -33,6 +34,7 @@ class PoolSweep(Settings):
 
     label_noise: Annotated[list[LabelNoise], OneOrMany] = Field(default_factory=list)
     pool_size: Annotated[list[PoolSize], OneOrMany] = Field(default_factory=list)
+    size: Annotated[list[Positive], OneOrMany] = Field(default_factory=list)
 
 
 class Keys(Config):

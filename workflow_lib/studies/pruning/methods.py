@@ -10,6 +10,7 @@ from typing import Any
 from workflow_lib.config.limits import MOST_VARIANTS
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.plugins import is_reference, reference_digest
+from workflow_lib.metrics import metric_named
 from workflow_lib.pruners.base import needed_inputs, wanted_inputs
 from workflow_lib.pruners.building import build_pruner
 from workflow_lib.pruners.given import takes_parameter
@@ -39,7 +40,7 @@ def planned_variants(config: Keys, methods: dict[str, MethodSpec]) -> list[Varia
         try:
             if name != RETRAINED:
                 variants += (_variant(config, name, spec, swept) for swept in _grid(spec))
-            elif spec.model_fields_set:
+            elif spec.model_fields_set - {"display_name"}:
                 raise UserError("this name is the reference forest's, and takes no settings.")
         except UserError as error:
             raise UserError(f"methods.{name}: {error}") from None
@@ -49,6 +50,11 @@ def planned_variants(config: Keys, methods: dict[str, MethodSpec]) -> list[Varia
     if repeated := sorted(name for name in set(names) if names.count(name) > 1):
         raise UserError(f"methods: {repeated[0]} is there twice. Remove one.")
     return variants
+
+
+def averages_by_default(config: Keys) -> bool:
+    """Whether the study ranks by probabilities, which shares of a few votes would spoil."""
+    return config.voting is None and metric_named(config.metrics[0]).needs_probabilities
 
 
 def parameters_text(params: dict[str, Any]) -> str:
@@ -89,6 +95,7 @@ def _variant(config: Keys, name: str, spec: MethodSpec, swept: dict[str, Any]) -
         config.seed,
         config.metrics[0] if "metric" in wanted else None,
         voting,
+        prefers_average="voting" not in params and averages_by_default(config),
     )
     nested = sorted(str(value) for value in params.values() if is_reference(value))
     digests = list(map(reference_digest, [reference, *nested]))

@@ -13,7 +13,7 @@ from workflow_lib.core.problem import Problem
 from workflow_lib.core.seeds import named_rng
 from workflow_lib.core.selection import Selection
 from workflow_lib.core.stopwatch import stopwatch
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.pruners.base import run_pruner, wanted_inputs
 from workflow_lib.pruners.building import build_pruner
 from workflow_lib.pruners.ordering import Ordering
@@ -46,6 +46,8 @@ def _select(
     # A new pruner per split: state kept in one would make results depend on the blocks.
     pruner = build_pruner(settings.use, settings.params)
     problem = _read_problem(files, split, wanted_inputs(pruner), settings.metric or "error")
+    if settings.metric:
+        problem.loss(Selection(np.arange(1)))  # A metric's first call imports its library.
     with stopwatch() as elapsed:
         selection = run_pruner(pruner, problem, named_rng(*names))
     seconds = elapsed.seconds
@@ -59,6 +61,8 @@ def _select(
         selection.diagnostics["order"] = np.append(order, rest[~np.isin(rest, order)])
     if settings.keeps_weights:
         selection = replace(selection, weights=files["validation"].field(split, "weights"))
+    elif settings.prefers_average and files["validation"].field(split, "probabilities"):
+        selection = replace(selection, voting="average")
     return replace(selection, voting=settings.voting or selection.voting), seconds
 
 
@@ -72,5 +76,5 @@ def _read_problem(
         read_votes(train, split, soft) if train else None,
         read_trees(train, split) if train and "trees" in wanted else None,
         read_votes(mixed, split, soft) if mixed and str(split) in mixed.names else None,
-        METRICS[metric],
+        metric_named(metric),
     )

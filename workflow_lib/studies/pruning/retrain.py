@@ -19,12 +19,10 @@ from workflow_lib.studies.pruning.settings import RETRAINED, RetrainSettings
 
 def run(job: Job[RetrainSettings]) -> None:
     positive = positive_class(job_dataset(job).y)
-    with (
-        Artifact(job.input("selection")) as selections,
-        write_artifact(job.output, compressed=True) as output,
-    ):
+    sizes = _chosen_sizes(job) if job.inputs.get("variants") else _pruned_sizes(job)
+    with write_artifact(job.output, compressed=True) as output:
         for number, split, _ in trained_splits(job):
-            size = len(selections.field(number, "selection")["indices"])
+            size = sizes[number]
             (train, test), classes = split.without_validation(), split.dataset.classes
             seed = draw_seed(named_rng(job.settings.seed, job.dataset, number, RETRAINED))
             started = time.perf_counter()
@@ -37,3 +35,25 @@ def run(job: Job[RetrainSettings]) -> None:
             row = {**place, "size": size, "voting": "average", "seconds": seconds}
             record = {"row": row, "answers": answers, "rows": test.rows, "classes": classes}
             output.put(number, record)
+
+
+def _pruned_sizes(job: Job[RetrainSettings]) -> dict[int, int]:
+    with Artifact(job.input("selection")) as selections:
+        return {split: len(selections.field(split, "selection")["indices"]) for split in job.splits}
+
+
+def _chosen_sizes(job: Job[RetrainSettings]) -> dict[int, int]:
+    """On each split, the size of the variant that stands for a swept method there.
+
+    As in the rule scores, that is the first with the lowest `merit`.
+    """
+    merits: dict[int, tuple[float, ...]] = {}
+    sizes = {}
+    for path in job.inputs["variants"]:
+        with Artifact(path) as evaluated:
+            for split in job.splits:
+                merit = tuple(evaluated.field(split, "merit"))
+                if split not in merits or merit < merits[split]:
+                    merits[split] = merit
+                    sizes[split] = evaluated.field(split, "row")["size"]
+    return sizes

@@ -23,6 +23,8 @@ class PruneSettings:
         The study's rule, for a method that has no such parameter.
     keeps_weights : bool
         Whether it stands for the whole of a weighted pool.
+    prefers_average : bool
+        Whether its members' probabilities are averaged, if they give any.
     """
 
     method: str
@@ -33,6 +35,7 @@ class PruneSettings:
     metric: str | None = None
     voting: VotingRule | None = None
     keeps_weights: bool = False
+    prefers_average: bool = False
 
 
 @dataclass(frozen=True)
