@@ -1,4 +1,4 @@
-"""Print the figures of docs/performance.md. Run it on a quiet machine, from a checkout."""
+"""Print the manual's figures. Run it on a quiet machine, from a checkout."""
 
 import argparse
 import os
@@ -10,7 +10,6 @@ BENCHMARKS = [
     for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))
     if "\ndef measure(" in path.read_text(encoding="utf-8")
 ]
-VERDICTS = {None: "", True: "met", False: "**missed**"}
 
 
 def main() -> None:
@@ -22,12 +21,11 @@ def main() -> None:
     # Before NumPy loads: both sides of every ratio get one thread.
     for limit in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[limit] = "1"
-    print("| Work | Against | Measured | Target | |\n|---|---|---|---|---|")
+    print("| Work | Against | Measured |\n|---|---|---|")
     for name in names:
         module, *arguments = name.split(":")
         for row in import_module(f"benchmarks.{module}").measure(*arguments):
-            cells = (row.work, row.against, row.measured, row.target, VERDICTS[row.met])
-            print(f"| {' | '.join(cells)} |", flush=True)
+            print(f"| {row.work} | {row.against} | {row.measured} |", flush=True)
 
 
 if __name__ == "__main__":

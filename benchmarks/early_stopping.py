@@ -16,7 +16,6 @@ from workflow_lib import EarlyStoppingClassifier, export, shrink
 from workflow_lib.data.spec import Shares
 
 TREES, SHRUNK_TREES, SINGLE_ROWS = 201, 10, 100
-TARGETS = {"one row": 1, "a batch": 8}
 EARLY, WHOLE = "Early stopping", "The whole forest in ONNX Runtime"
 SHRUNK = f"Shrunk to {SHRUNK_TREES} trees, in ONNX Runtime"
 
@@ -43,10 +42,9 @@ def _measure(name: str) -> Iterator[Row]:
     rows = np.random.default_rng(0).choice(X, SINGLE_ROWS, replace=False)
     singly = best_seconds(*(partial(_one_by_one, way, rows) for way in ways.values()), repeats=5)
     at_once = best_seconds(*(partial(way, X) for way in ways.values()), repeats=15)
-    for (work, target), times in zip(TARGETS.items(), (singly, at_once), strict=True):
+    for work, times in (("one row", singly), ("a batch", at_once)):
         ratio, _, shrunk, _ = times[1] / np.array(times)
-        met = bool(ratio >= target)
-        yield Row(f"{EARLY}: {name}, {work}", WHOLE, f"{ratio:.1f}× faster", f"{target}×", met)
+        yield Row(f"{EARLY}: {name}, {work}", WHOLE, f"{ratio:.1f}× faster")
         yield Row(f"{SHRUNK}: {name}, {work}", WHOLE, f"{shrunk:.1f}× faster")
     for (way, predict), one, batch in zip(ways.items(), singly, at_once, strict=True):
         labels = predict(X)

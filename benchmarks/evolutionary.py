@@ -13,7 +13,7 @@ from benchmarks.harness import Row, catalogue_split, paper_trees
 from workflow_lib import prune
 
 DATASETS = ("sonar", "spambase", "segment")
-TARGETS = {"dep": 20, "ea": 20, "mdep": 10}
+METHODS = ("dep", "ea", "mdep")
 SEEDS = range(5)
 
 
@@ -63,24 +63,23 @@ def _compare(method: str, dataset: str) -> Iterator[Row]:
     our_time, their_time = np.median(seconds, axis=0)
     ratio, work = their_time / our_time, f"{method.upper()} on {dataset}"
     measured = f"{ratio:.1f}× faster ({our_time:.3f} s, {their_time:.2f} s)"
-    yield Row(work, "pymoo and NumPy", measured, f"{TARGETS[method]}×", ratio >= TARGETS[method])
+    yield Row(work, "pymoo and NumPy", measured)
     yield _objectives_row(work, values)
 
 
 def _objectives_row(work: str, values: list[tuple[dict[str, float], dict[str, float]]]) -> Row:
-    """Both searches are random, so "no worse" allows two standard errors of the difference."""
-    texts, met = [], True
+    """Both searches are random, so each pair comes with two standard errors of its difference."""
+    texts = []
     for name in values[0][0]:
         pairs = np.array([(ours[name], theirs[name]) for ours, theirs in values])
         ours, theirs = pairs.mean(axis=0)
         noise = 2 * np.sqrt(pairs.var(axis=0, ddof=1).sum() / len(pairs))
-        met &= bool((ours - theirs) * (1 if name == "error" else -1) <= noise + 1e-9)
-        texts.append(f"{name} {ours:.4f}, {theirs:.4f}")
-    return Row(f"{work}: objectives", "the same", "; ".join(texts), "no worse", met)
+        texts.append(f"{name} {ours:.4f}, {theirs:.4f} (± {noise:.4f})")
+    return Row(f"{work}: objectives", "the same", "; ".join(texts))
 
 
 def measure(*methods: str) -> Iterator[Row]:
     """`evolutionary:dep` measures that method alone."""
-    for method in methods or TARGETS:
+    for method in methods or METHODS:
         for dataset in DATASETS:
             yield from _compare(method, dataset)

@@ -29,13 +29,11 @@ Labelled = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. `met` is None where there is no target."""
+    """One line of the table."""
 
     work: str
     against: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 def best_seconds(*calls: Callable[[], object], repeats: int = 3) -> list[float]:

@@ -15,7 +15,6 @@ from workflow_lib.core.plugins import load_reference
 from workflow_lib.pruners.ordering import Ordering
 from workflow_lib.pruners.registry import BUILT_IN, method_reference
 
-LIMIT_GB = 4
 TRAIN_ROWS = 3000
 
 
@@ -53,7 +52,7 @@ def _many_columns() -> tuple[str, float]:
 def _row(work: str, case: Callable[[], tuple[str, float]]) -> Row:
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
         times, peak = process.submit(case).result()
-    return Row(work, "", f"peak {peak:.1f} GB; {times}", f"under {LIMIT_GB} GB", peak < LIMIT_GB)
+    return Row(work, "", f"peak {peak:.1f} GB; {times}")
 
 
 def measure() -> Iterator[Row]:

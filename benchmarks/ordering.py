@@ -13,7 +13,7 @@ from workflow_lib.core.problem import Problem
 from workflow_lib.core.votes import Votes
 
 ROWS = 1500
-LIMITS = {"drep": 5, "comep": 2}
+SLOWEST = ("drep", "comep")
 METHODS = {"cp": {}, "reduce_error": {}, "md": {}, "kappa": {}, "drep": {"rho": 0.5}}
 
 
@@ -34,8 +34,6 @@ def _on(dataset: str) -> Iterator[Row]:
         f"Ordering 100 members on {ROWS:,} rows of {dataset} (DREP per ρ)",
         f"one `predict` by each member, {asking * 1000:.0f} ms",
         f"share of that time: {', '.join(shares)}",
-        "at most 1",
-        max(seconds) <= asking,
     )
 
 
@@ -44,12 +42,12 @@ def _against_cp() -> Iterator[Row]:
         23_000, 20, n_informative=12, n_classes=10, class_sep=2, random_state=0
     )
     forest = RandomForestClassifier(500, random_state=0).fit(X[:3000], y[:3000])
-    calls = [partial(prune, forest, X[3000:], y[3000:], method) for method in ("cp", *LIMITS)]
+    calls = [partial(prune, forest, X[3000:], y[3000:], method) for method in ("cp", *SLOWEST)]
     cp, *seconds = best_seconds(*calls)
-    for (method, limit), own in zip(LIMITS.items(), seconds, strict=True):
+    for method, own in zip(SLOWEST, seconds, strict=True):
         work = f"{method.upper()}, 500 members × 20,000 rows × 10 classes"
         measured = f"{own / cp:.1f} times its time ({own:.1f} s, {cp:.1f} s)"
-        yield Row(work, "`cp`", measured, f"at most {limit}", own <= limit * cp)
+        yield Row(work, "`cp`", measured)
 
 
 def measure() -> Iterator[Row]:

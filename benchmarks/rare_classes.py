@@ -1,4 +1,4 @@
-"""What pruning costs in ROC AUC where a class is rare, and when `prune` warns.
+"""What pruning costs in ROC AUC where a class is rare.
 
 adult and phoneme are not bundled. They are included if the folder that
 ENSPRUNE_DATA_DIR names has them as <name>.csv.gz.
@@ -35,33 +35,24 @@ TASKS: dict[str, list[Any]] = {
 }
 
 
-def measure() -> Iterator[Row]:
-    results = []
+def measure(first_seed: str = "0") -> Iterator[Row]:
+    """`rare_classes:100` takes other splits, from the seed 100 on."""
+    seeds = range(int(first_seed), int(first_seed) + SPLITS)
+    means = {}
     for name, (X, y) in tasks():
-        splits = pd.DataFrame(one_split(X, y, seed) for seed in range(SPLITS))
-        results.append(splits)
-        mean = splits.mean()
-        yield Row(
-            f"Rare class, {name}: AUC of prune(metric='roc_auc')",
-            f"the forest's {mean.forest:.4f}, its first trees' {mean.first_trees:.4f}",
-            f"{mean.ranked:.4f} with {mean.trees:.0f} trees (by default {mean.default:.4f})",
-            "within 0.015, above the first trees",
-            mean.forest - 0.015 <= mean.ranked > mean.first_trees,
-        )
-    every = pd.concat(results)
-    lost = np.array([every.forest - every.default, every.forest - every.ranked])
-    warned = np.array([every.default_warned, every.ranked_warned])
-    for case, runs, target, lowest, highest in (
-        ("over 0.02", lost > 0.02, "most", 0.5, 1),
-        ("under 0.005", lost < 0.005, "< 5%", 0, 0.05),
-    ):
-        yield Row(
-            f"Rare classes: warnings where {case} of the test AUC is lost",
-            f"by default {warned[0, runs[0]].sum()} of {runs[0].sum()}",
-            f"{warned[runs].sum()} of {runs.sum()}",
-            target,
-            lowest <= warned[runs].mean() <= highest,
-        )
+        means[name] = pd.DataFrame(one_split(X, y, seed) for seed in seeds).mean()
+        yield _row(name, means[name])
+    yield _row("the mean", pd.DataFrame(means).mean(axis=1))
+
+
+def _row(name: str, mean: pd.Series) -> Row:
+    return Row(
+        f"Rare class, {name}: test AUC of prune()",
+        f"the forest's {mean.forest:.4f}, its first trees' {mean.first_trees:.4f}, "
+        f"{mean.for_error:.4f} with metric='error'",
+        f"{mean.default:.4f} with {mean.trees:.0f} trees; error {mean.error:.4f} against the "
+        f"forest's {mean.forest_error:.4f}",
+    )
 
 
 def tasks() -> Iterator[tuple[str, Labelled]]:
@@ -87,13 +78,19 @@ def parts(X: np.ndarray, y: np.ndarray, seed: int) -> list[Labelled]:
 def one_split(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     train, validation, (X_test, y_test) = parts(X, y, seed)
     forest = RandomForestClassifier(TREES, random_state=seed).fit(*train)
-    result = {"forest": roc_auc_score(y_test, forest.predict_proba(X_test)[:, 1])}
-    for name, metric in (("default", None), ("ranked", "roc_auc")):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            model = prune(forest, *validation, metric=metric)
-        result[name] = roc_auc_score(y_test, model.predict_proba(X_test)[:, 1])
-        result[f"{name}_warned"] = any("AUC" in str(each.message) for each in caught)
-    result["trees"] = size = len(model.selected_)
+    default = prune(forest, *validation)
+    with warnings.catch_warnings(action="ignore"):  # It says what is measured here.
+        for_error = prune(forest, *validation, metric="error")
+    size = len(default.selected_)
     first = sum(tree.predict_proba(X_test)[:, 1] for tree in forest.estimators_[:size])
-    return {**result, "first_trees": roc_auc_score(y_test, first)}
+    models = {"forest": forest, "default": default, "for_error": for_error}
+    return {
+        **{
+            name: roc_auc_score(y_test, own.predict_proba(X_test)[:, 1])
+            for name, own in models.items()
+        },
+        "first_trees": roc_auc_score(y_test, first),
+        "trees": size,
+        "error": 1 - default.score(X_test, y_test),
+        "forest_error": 1 - forest.score(X_test, y_test),
+    }

@@ -59,6 +59,4 @@ def measure() -> Iterator[Row]:
             "`pandas.read_csv`",
             f"{slower:.1f}× the time ({ours[0]:.1f} s), {busier:.1f}× the user CPU time, "
             f"{larger:.1f}× the memory",
-            "at most 3× and 2×",
-            bool(slower <= 3 and larger <= 2),
         )

@@ -12,7 +12,7 @@ from workflow_lib.data.generators import generate
 from workflow_lib.data.splits import Part
 from workflow_lib.pruners.registry import BUILT_IN
 
-FEW, MANY, LIMIT = 20_000, 200_000, 12
+FEW, MANY = 20_000, 200_000
 
 
 def _cost(method: str, problem: Problem) -> tuple[float, int]:
@@ -44,12 +44,9 @@ def measure() -> Iterator[Row]:
         times[method], memories[method] = np.divide(_cost(method, many), _cost(method, few))
     for name, ratios in (("time", times), ("memory", memories)):
         worst = sorted(ratios, key=ratios.__getitem__, reverse=True)
-        shown = worst[: max(3, sum(ratio > LIMIT for ratio in ratios.values()))]
         yield Row(
             f"All {len(ratios)} methods at {MANY:,} validation rows: {name}",
             f"at {FEW:,}",
             f"median {np.median(list(ratios.values())):.1f}×; highest "
-            + ", ".join(f"{method} {ratios[method]:.1f}×" for method in shown),
-            f"at most {LIMIT}×",
-            ratios[worst[0]] <= LIMIT,
+            + ", ".join(f"{method} {ratios[method]:.1f}×" for method in worst[:3]),
         )

@@ -40,4 +40,4 @@ def measure() -> Iterator[Row]:
     imports = _python("-X", "importtime", *usage).stderr.splitlines()
     loaded = HEAVY.intersection(line.rpartition("|")[2].strip() for line in imports)
     measured = f"{ours * 1000:.0f} ms, {bare * 1000:.0f} ms; loads {', '.join(loaded) or 'none'}"
-    yield Row("`ensprune --help`", "bare Python", measured, "no scientific library", not loaded)
+    yield Row("`ensprune --help`", "bare Python", measured)

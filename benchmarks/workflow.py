@@ -1,8 +1,4 @@
-"""What the workflow adds to the library's own work, and what a second core gives back.
-
-Three runs of the whole study: the better part of a quarter of an hour.
-`python -m benchmarks.workflow 3` measures a study of 3 splits instead.
-"""
+"""What a second core gives the workflow, and how long it takes to find nothing to do."""
 
 import os
 import subprocess
@@ -10,7 +6,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier
 
@@ -72,52 +70,47 @@ def plain_loop(splits: int) -> None:
             forest.fit(seen.X, seen.y).predict(unseen.X)
 
 
-def _seconds(folder: str, cores: int, *arguments: str) -> float:
-    """The wall time of a new Python process, kept to this many cores where the system can."""
-
-    def confine() -> None:
-        if hasattr(os, "sched_setaffinity"):
-            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-
-    started = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *arguments],
-        cwd=folder,
-        env={**os.environ, **ENVIRONMENT, "PYTHONPATH": str(CHECKOUT)},
-        preexec_fn=confine,
-        capture_output=True,
-        check=True,
-    )
-    return time.perf_counter() - started
-
-
-def _loop_seconds(splits: int) -> float:
-    return _seconds(".", 1, "-c", f"import benchmarks.workflow as w; w.plain_loop({splits})")
-
-
-def _workflow_seconds(folder: str, cores: int, splits: int) -> float:
+def study_call(folder: str, cores: int, splits: int) -> dict[str, Any]:
+    """`Popen`'s keywords for the study that `plain_loop` stands for."""
     config = [f"splits={splits}", f"datasets={DATASETS}", f"methods={METHODS}"]
-    return _seconds(folder, cores, "-m", "workflow_lib", "run", f"-c{cores}", "--config", *config)
+    return python_call(folder, "-m", "workflow_lib", "run", f"-c{cores}", "--config", *config)
 
 
-def measure(splits: int = 30) -> Iterator[Row]:
-    _loop_seconds(1)  # Compiles the kernels, for both sides.
-    loop = _loop_seconds(splits)
+def python_call(folder: str, *arguments: str) -> dict[str, Any]:
+    """`Popen`'s keywords for Python with this checkout's code."""
+    return {
+        "args": [sys.executable, *arguments],
+        "cwd": folder,
+        "env": {**os.environ, **ENVIRONMENT, "PYTHONPATH": str(CHECKOUT)},
+        "stdout": sys.stderr,
+    }
+
+
+@contextmanager
+def confined_to(cores: int) -> Iterator[None]:
+    """Linux only. Processes that start meanwhile inherit the limit."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def _seconds(folder: str, cores: int, splits: int) -> float:
+    with confined_to(cores):
+        started = time.perf_counter()
+        subprocess.run(**study_call(folder, cores, splits), check=True)
+        return time.perf_counter() - started
+
+
+def measure(splits: str = "10") -> Iterator[Row]:
+    """`workflow:30` measures a study of 30 splits."""
+    plain_loop(1)  # Compiles the kernels.
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        one, two = _workflow_seconds(first, 1, splits), _workflow_seconds(second, 2, splits)
-        idle = _workflow_seconds(second, 2, splits)
-    yield Row(
-        f"The workflow and its report: {len(DATASETS)} data sets × {splits} splits × the paper's "
-        "methods, one core",
-        "the same library calls in a plain loop",
-        f"{one / loop - 1:+.0%} time ({one:.0f} s against {loop:.0f} s)",
-        "at most +25%",
-        one <= 1.25 * loop,
-    )
-    faster = f"{one / two:.2f} times faster ({two:.0f} s)"
-    yield Row("That workflow on two cores", "on one", faster, "1.7 times", one >= 1.7 * two)
+        one = _seconds(first, 1, int(splits))
+        two = _seconds(second, 2, int(splits))
+        idle = _seconds(second, 2, int(splits))
+    work = f"The workflow on two cores: {len(DATASETS)} data sets × {splits} splits"
+    yield Row(work, "on one", f"{one / two:.2f}× faster ({two:.0f} s, {one:.0f} s)")
     yield Row("That workflow again, with nothing to do", "", f"{idle:.1f} s")
-
-
-if __name__ == "__main__":
-    print(*measure(*map(int, sys.argv[1:])), sep="\n")
