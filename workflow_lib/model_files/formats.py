@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.model_files.c.file import CHeader
 from workflow_lib.model_files.onnx.file import OnnxFile
 from workflow_lib.model_files.own_files import OwnFile
 from workflow_lib.model_files.pickles import JoblibFile, PickleFile
@@ -47,6 +48,7 @@ FORMATS: list[Format] = [
     OwnFile("json", "XGBoost json"),
     OwnFile("ubj", "XGBoost ubj"),
     OnnxFile(),
+    CHeader(),
 ]
 
 
