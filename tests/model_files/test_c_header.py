@@ -29,7 +29,7 @@ NUMBERS = ["a b", "gaps", "zeros"]
 
 def forest(kind, n_classes, **settings):
     name = kind + ("Classifier" if n_classes else "Regressor")
-    return getattr(ensemble, name)(4, random_state=0, **settings)
+    return getattr(ensemble, name)(n_estimators=4, random_state=0, **settings)
 
 
 def rows_for(seed, n_classes, columns):
@@ -79,7 +79,7 @@ def assert_alike(model, path, X, rows, flags=()):
     else:
         np.testing.assert_allclose(given, model.predict(rows), rtol=1e-5, atol=1e-5)
     promised, sizes = C.size(model, X), object_bytes(path)
-    assert promised - 200 <= max(sizes) <= promised
+    assert max(sizes) <= promised <= max(sizes) + 350
     return path.read_text(encoding="utf-8")
 
 

@@ -16,7 +16,7 @@ SEVERAL_SUMS = 70
 FLOATING_SUMS = 30
 NUMBER_OUT = 30
 EXPONENTIAL = 170
-LEAVES = {LeafLayout.SINGLE: 0, LeafLayout.VECTOR: 30, LeafLayout.SHARED: 40, LeafLayout.VOTES: 40}
+LEAVES = {LeafLayout.SINGLE: 0, LeafLayout.VECTOR: 30, LeafLayout.SHARED: 40, LeafLayout.VOTES: 20}
 TABLES = {"nodes": 10, "shifts": 20, "sets": 130, "categories": 70, "holes": 70}
 
 
