@@ -1,14 +1,18 @@
 # ensprune: data sets x splits x methods, from training to the report.
 # A path's {fingerprint} stands for the settings, code and inputs behind it: see studies/plan.py.
 
-from workflow_lib.runtime.jobs import run_job, run_stage
+from workflow_lib.runtime.jobs import run_job
+from workflow_lib.runtime.report_outputs import mark
 from workflow_lib.runtime.resources import submission
 from workflow_lib.runtime.supervisor import Supervisor
-from workflow_lib.studies.plan import WHOLE
 
 supervisor = Supervisor(workflow, config)
-plan, estimated = supervisor.plan, supervisor.resources.estimated
-results, upstream = plan.results, plan.upstream
+planner = supervisor.planner
+outputs = supervisor.outputs
+estimated = supervisor.resources.estimated
+plan = planner.plan
+results = plan.results
+upstream = plan.upstream
 sections = []  # Each study adds the outputs that are its part of the report.
 
 
@@ -29,32 +33,27 @@ include: "rules/dep_paper.smk"
 include: "rules/vote_tests.smk"
 include: "rules/shrink.smk"
 include: "rules/blending.smk"
-
-
-plan.link(rules)
-
-
 include: "rules/report.smk"
 
 
 rule pools:
     """Stop after training and voting."""
     input:
-        plan.files(rules.votes.output),
+        planner.files(rules.votes.output),
     localrule: True
 
 
 rule selections:
     """Stop after pruning."""
     input:
-        plan.files(rules.prune.output),
+        planner.files(rules.prune.output),
     localrule: True
 
 
 rule tables:
     """Stop after the statistics."""
     input:
-        plan.files(rules.statistics.output, rules.paper_statistics.output),
+        planner.files(rules.statistics.output, rules.paper_statistics.output),
     localrule: True
 
 

@@ -40,6 +40,7 @@ rule retrain:
         data=upstream(rules.read.output),
         pool=upstream(rules.train.output),
         selection=upstream(rules.prune.output),
+        variants=upstream(rules.evaluate.output, if_needed="variants"),
     output:
         f"{results}/{{dataset}}/retrain/{{method}}-{{fingerprint}}/{{block}}.npz",
     log:

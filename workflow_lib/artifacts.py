@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import re
 import uuid
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,11 +31,20 @@ class BadArtifactError(UserError):
         self.path = path
 
 
+def partial_name() -> str:
+    """A new name for what is still being written. The next run removes what bears one."""
+    return f".{uuid.uuid4().hex}.partial"
+
+
+def is_partial(path: Path) -> bool:
+    return re.fullmatch(r"\.[0-9a-f]{32}\.partial", path.name) is not None
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = path.with_name(partial_name())
     try:
         yield scratch
         os.replace(scratch, path)

@@ -23,6 +23,8 @@ from workflow_lib.core.intervals import (
     quick_average_precision,
 )
 from workflow_lib.core.metric import ERROR, Answers, Metric, error_gaps, positive_class
+from workflow_lib.core.own_metric import own_metric
+from workflow_lib.core.plugins import is_reference
 
 __all__ = ["METRICS", "Answers", "Metric", "metric_named", "positive_class", "recall_of"]
 
@@ -135,9 +137,15 @@ METRICS = {
 
 
 def metric_named(name: str) -> Metric:
-    if name not in METRICS:
+    """A metric of the table, or a user's own as "file.py:function"."""
+    if name in METRICS:
+        return METRICS[name]
+    if not is_reference(name):
         raise UserError(unknown_name("metric", name, METRICS))
-    return METRICS[name]
+    metric = own_metric(name)
+    if metric.name in METRICS:
+        raise UserError(f"{name} has the name of a built-in metric. Rename the function.")
+    return metric
 
 
 def recall_of(code: int) -> Metric:

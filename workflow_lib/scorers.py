@@ -10,8 +10,9 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.metric import Answers, Metric
+from workflow_lib.core.plugins import is_reference
 from workflow_lib.core.words import listed
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import METRICS, metric_named
 
 GivenMetric = str | Metric | Callable[..., float]
 
@@ -27,6 +28,8 @@ def as_metric(metric: GivenMetric | None, classes: np.ndarray | None) -> Metric:
         metric = "rmse" if regression else "error"
     if isinstance(metric, str) and metric not in METRICS and metric in get_scorer_names():
         return _from_scorer(get_scorer(metric), metric, classes)
+    if isinstance(metric, str) and is_reference(metric):
+        metric = metric_named(metric)
     if callable(metric):
         return _from_scorer(metric, "score", classes)
     fitting = [name for name, known in METRICS.items() if known.for_regression == regression]

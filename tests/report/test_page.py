@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from tests.support.scores import made_up_scores
-from workflow_lib.report.folder import MANIFEST, replace_report
-from workflow_lib.report.latex import escape
+from workflow_lib.report.folder import replace_report
+from workflow_lib.report.latex_text import escape
+from workflow_lib.report.manifest import MANIFEST
 from workflow_lib.report.page import publish
 from workflow_lib.report.section import Section
 
@@ -23,6 +24,10 @@ AWKWARD = [
     "!`--",
     "x" * 99,
 ]
+EVERY_SIGN = [
+    "".join(map(chr, range(start, start + 4)))
+    for start in [*range(1, 0x460, 4), *range(0x2010, 0x2030, 4), *range(0x2210, 0x2268, 4)]
+]
 
 
 def published(folder, *sections, datasets=(), **config):
@@ -33,7 +38,7 @@ def published(folder, *sections, datasets=(), **config):
 def with_names(names):
     section = Section(names[0])
     table = pd.DataFrame({"name": names, names[0]: -0.25})
-    section.table("names", table, " ".join(names), bold=[True, False], footer=1)
+    section.table("names", table, " ".join(names[:20]), bold=[True, False], footer=1)
     for add in (section.answer, section.warning, section.heading, section.text):
         add(names[0])
     return section
@@ -55,7 +60,7 @@ def test_names_stay_text_on_the_page_and_in_csv(tmp_path):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize("document", ["names", "paper"])
 def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
-    published(tmp_path, with_names([*AWKWARD, *FORMULAS, *map(chr, range(1, 1000, 7))]))
+    published(tmp_path, with_names([*AWKWARD, *FORMULAS, *EVERY_SIGN]))
     folder = tmp_path / "tables"
     (folder / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
@@ -64,11 +69,13 @@ def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", document]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
+    log = (folder / f"{document}.log").read_text(errors="replace")
+    assert "Missing character" not in log and "tcrm" not in log  # No font beyond Computer Modern.
     assert ("AFTER THE TABLES" in done.stdout) == (document == "paper")
 
 
 def test_latex_escapes():
-    assert escape("a_b--é 中 0.1 ± 2 •") == r"a\_b-{}-\'{e} {[}U+4E2D{]} 0.1 $\pm$ 2 $\bullet$"
+    assert escape("a_b--é 中 ßa •") == r"a\_b-{}-\'e {[}U+4E2D{]} {\ss}a $\bullet$"
 
 
 def test_scores_do_not_depend_on_order_or_timings(tmp_path):

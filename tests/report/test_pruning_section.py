@@ -47,7 +47,7 @@ def test_a_worse_forest_is_not_recommended():
         (3, 1, 1, "too little for a test"),
         (3, 1, 6, "corrected resampled t-test"),
         (3, 3, 2, "3 data sets are too few for the signed-rank test"),
-        (15, 10, 2, "The Friedman and Nemenyi tests find m0 better than"),
+        (15, 10, 2, "(the Friedman and Nemenyi tests at level 0.1)"),
     ],
 )
 def test_small_studies_say_what_they_cannot_test(methods, datasets, splits, said):

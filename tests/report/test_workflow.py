@@ -34,7 +34,8 @@ def test_the_page_stands_alone_and_every_link_leads_to_a_file(folder):
     assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)', page))
     links = set(re.findall(r'href="([^#"]+)"', page))
     files = {path.relative_to(report).as_posix() for path in report.rglob("[!.]*.*")}
-    assert links == {name for name in files - {"index.html"} if not name.startswith("details/")}
+    unlinked = {"index.html", "selections.csv"}
+    assert links == {name for name in files - unlinked if not name.startswith("details/")}
     assert {"figures/paper/figure-3.pdf", "tables/paper/table-3.tex", "figures/curves.png"} <= links
     scores = pd.read_csv(report / "scores.csv")
     assert scores["method"].tolist() == ["all", "cp", "dep"] * 2

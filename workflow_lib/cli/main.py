@@ -12,6 +12,7 @@ from workflow_lib.core.errors import UserError
 # Each is a module beside this one, with `main(arguments: list[str]) -> int`.
 COMMANDS = {
     "run": "run a study in this folder; takes Snakemake's options",
+    "clean": "remove the results that a config no longer needs",
     "init": "write a starter config and an example method",
     "inspect": "say how a data file is read",
     "shrink": "make a fitted forest or boosted model smaller",
@@ -37,8 +38,17 @@ def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         return int(import_module(f"workflow_lib.cli.{command}").main(arguments[1:]))
-    except (UserError, OSError) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if _is_interrupt(error):
+            return 130
+        if not isinstance(error, UserError | OSError):
+            raise
         print(f"ensprune: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C inside compiled code surfaces as a SystemError, with the interrupt as its cause."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from contextlib import redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +22,8 @@ usage: ensprune run [--configfile FILE] [--config KEY=VALUE ...] [options] [TARG
 Run a study. Its files go to results/<name>/, and its report to reports/<name>/index.html.
 Only what changed since the last run is computed.
 
-  TARGET                pools, selections or tables: stop after voting, pruning or the statistics
+  TARGET                pools, selections or tables: stop after voting, pruning or the statistics;
+                        or a file, such as reports/<name>/tables/errors.tex
   --configfile FILE     your study (default: ./config.yaml, which `ensprune init` writes)
   --config KEY=VALUE    replace one key, as in splits=30
   --config preset=NAME  a ready study: {presets}
@@ -41,12 +43,17 @@ def main(arguments: list[str]) -> int:
 
     parser, options = _parse(arguments)
     folder = Path(options.directory or ".")
-    assigned = read_assignments(options.config or [])
-    if not options.configfile and "preset" not in assigned and _has_own_config(folder):
-        print(f"Using {folder / 'config.yaml'}", file=sys.stderr)
-        options.configfile = [folder / "config.yaml"]
-    options.configfile = [_snapshot(Path(path), folder) for path in options.configfile or ()]
+    options.configfile = config_files(options.configfile or [], options.config or [], folder)
     return 0 if args_to_api(options, parser) else 1
+
+
+def config_files(named: Sequence[str | Path], assignments: list[str], folder: Path) -> list[Path]:
+    """Copies of the config files that were named, or else of the folder's own."""
+    has_preset = "preset" in read_assignments(assignments)
+    if not named and not has_preset and _has_own_config(folder):
+        print(f"Using {folder / 'config.yaml'}", file=sys.stderr)
+        named = [folder / "config.yaml"]
+    return [_snapshot(Path(path), folder) for path in named]
 
 
 def _has_own_config(folder: Path) -> bool:

@@ -14,15 +14,23 @@ from workflow_lib.data.resampling import LabelNoise, Resampling, Shares
 from workflow_lib.data.spec import DatasetSpec
 from workflow_lib.metrics import metric_named
 from workflow_lib.pools.spec import PoolSpec
+from workflow_lib.stats.post_hoc import PostHoc
 
-MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]
+
+def _known_metric(entry: str) -> str:
+    metric_named(entry)
+    return entry
+
+
+MetricName = Annotated[str, AfterValidator(_known_metric)]
 
 
 class StatisticsSettings(Settings):
-    """The method that the others are tested against, and the significance level."""
+    """The method that the others are tested against, the level, and the test of all pairs."""
 
     reference: str | None = None
     level: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    post_hoc: PostHoc = PostHoc.HOLM
 
 
 class Config(Settings):
@@ -61,6 +69,15 @@ class Config(Settings):
             raise ValueError(f"this locale cannot spell {name!r}. Set PYTHONUTF8=1.") from None
         return name
 
+    @field_validator("metrics")
+    @classmethod
+    def _one_column_each(cls, entries: list[str]) -> list[str]:
+        by_name: dict[str, str] = {}
+        for entry in entries:
+            if (other := by_name.setdefault(metric_named(entry).name, entry)) != entry:
+                raise ValueError(f"{other} and {entry} would share a column. Rename one.")
+        return entries
+
     @field_validator("label_noise", mode="before")
     @classmethod
     def _one_level(cls, given: Any) -> Any:
@@ -76,6 +93,14 @@ class Config(Settings):
                     f"datasets.{name} would have {splits:,} splits. The limit is {MOST_SPLITS:,}."
                 )
         return self
+
+    @property
+    def data_files(self) -> list[str]:
+        """The files that `datasets` names, whether or not they exist."""
+        specs = self.datasets.values()
+        votes = [path for spec in specs for fold in spec.vote_files for path in fold.values()]
+        paths = [spec.path for spec in specs if spec.path] + votes
+        return sorted(set(map(os.path.expanduser, paths)))
 
     def splits_of(self, dataset: str) -> int:
         return self.resampling.splits or self.datasets[dataset].splits or self.splits

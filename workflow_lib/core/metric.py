@@ -55,6 +55,8 @@ class Metric:
         Computes `interval`. None takes the jackknife, which serves any metric.
     quick : function or None
         The same as `function` without scikit-learn's checks, which take most of a curve's time.
+    reference : str
+        For a user's own metric, where it is, as in "file.py:function".
     """
 
     name: str
@@ -66,6 +68,7 @@ class Metric:
     ranks: bool = False
     paired: Callable[[Answers, Answers], Interval] | None = None
     quick: Callable[[Answers], float] | None = None
+    reference: str = ""
 
     def score(self, answers: Answers) -> float:
         if self.needs_probabilities and answers.probabilities is None:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 INK = "#222222"
 MUTED = "#8a8f98"
@@ -46,6 +48,19 @@ def new_panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Figur
     figure.supxlabel(x_label, size=11)
     figure.supylabel(y_label, size=11)
     return figure, list(grid.flat[: len(titles)])
+
+
+def draw_lines(axes: Axes, x: np.ndarray, rows: np.ndarray) -> list[Line2D]:
+    """A line per row of (lines, points). Markers are hollow and unlike, so that none is hidden."""
+    lines = []
+    for number, y in enumerate(rows):
+        known = np.isfinite(y)
+        marker = MARKERS[number % len(MARKERS)]
+        lines += axes.plot(x[known], y[known], marker=marker, ms=7, mfc="none", mew=1.2)
+    if x.min() > 0 and x.max() >= 20 * x.min():
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    return lines
 
 
 def short_labels(names: Iterable[object]) -> list[str]:

@@ -1,59 +1,31 @@
-"""Tables as LaTeX that compiles on its own, and that a paper can `\\input` as well."""
+"""Tables as LaTeX that compiles on its own, and that a paper can `\\input` as well.
 
-import re
-import unicodedata
+A table takes the first of these layouts that fits a page: whole; in bands of columns, one below the
+other; whole and turned sideways. Only a table that none of them fits takes several floats.
+"""
+
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from string import Template
 
-GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathrm{o} pi rho "
-    "varsigma sigma tau upsilon phi chi psi omega"
-)
-SYMBOLS = "pm bullet circ times leq geq infty approx cdot to Delta"
-MATHEMATICS = {
-    **{chr(ord("α") + place): name for place, name in enumerate(GREEK.split())},
-    **dict(zip("±•◦×≤≥∞≈·→Δ", SYMBOLS.split(), strict=True)),
-}
-REPLACEMENTS = {
-    **{character: f"\\{character}" for character in "&%#_{}"},
-    # Braces keep these from forming a ligature, or an argument of the row's `\\`.
-    **{character: f"{{{character}}}" for character in "[]*"},
-    **{character: f"$\\{name}$" for character, name in MATHEMATICS.items()},
-    **{character: f"${character}$" for character in "<>|"},
-    "$": r"{\char36}",  # `\$` needs a font that small installations lack.
-    "\\": r"$\backslash$",
-    "^": r"\^{}",
-    "~": r"$\sim$",
-    '"': r"\texttt{\char34}",
-    "`": r"\`{}",
-    "–": r"\textendash{}",
-    "—": r"\textemdash{}",
-    "−": "$-$",
-    "²": "$^2$",
-    "…": r"\dots{}",
-    "\u2019": "'",
-    "ß": r"\ss{}",
-    "æ": r"\ae{}",
-    "Æ": r"\AE{}",
-    "ø": r"\o{}",
-    "Ø": r"\O{}",
-    "ł": r"\l{}",
-    "Ł": r"\L{}",
-    "œ": r"\oe{}",
-    "Œ": r"\OE{}",
-}
-ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+from workflow_lib.report.latex_text import escape
 
-WRAPPED = 50  # A column with a longer cell becomes a paragraph.
 # In points, as estimated for \footnotesize type on the text area of the class article.
-TEXT_WIDTH, LETTER, GAP, PARAGRAPH = 345, 4.3, 8, 120
-LINES_PER_PAGE = 44
+TEXT_WIDTH = 345
+TEXT_HEIGHT = 550
+CAPTION_HEIGHT = 80
+LINE = 9.5
+LETTER = 4.3
+NARROW_LETTER = 2.5
+GAP = 8
+PARAGRAPH = 120
+
+NARROW = frozenset(" .,:;()[]'-fijlt")
+WRAPPED = 50  # A column with a longer cell becomes a paragraph.
+HEAD_LINES = 2.5  # The head, the rules, and the space below a band.
+SMALLEST_SCALE = 0.78  # This makes type of about six points.
+MOST_WAITING_FLOATS = 12
 
 DOCUMENT = Template(r"""% Compile this file, or \input it after loading booktabs and graphicx.
 \expandafter\ifx\csname @nodocument\endcsname\relax
@@ -68,83 +40,139 @@ DOCUMENT = Template(r"""% Compile this file, or \input it after loading booktabs
   \def\ensprunefinish{\end{document}}
   \begin{document}
 \fi
-$tables
+$floats
 \ensprunefinish
 """)
 
-TABLE = Template(r"""\begin{table}[!htbp]
+# The paper's page may be smaller than the one that was planned for, so LaTeX has the last word.
+FLOAT = Template(r"""\begin{table}[!htbp]
 \centering
 $caption
 \smallskip\footnotesize\setlength{\tabcolsep}{4pt}
-\sbox0{\begin{tabular}{$alignment}
+\sbox0{$content}
+\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
+\ifdim\dimexpr\ht0+\dp0>.86\textheight\sbox0{\resizebox*{!}{.86\textheight}{\usebox0}}\fi
+\usebox0
+\end{table}""")
+
+TABULAR = Template(r"""\begin{tabular}{$alignment}
 \toprule
 $body
 \bottomrule
-\end{tabular}}
-\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi
-\end{table}""")
+\end{tabular}""")
 
 CONTINUED = r"Table \thetable, continued.\par"
 
 
-def escape(text: str) -> str:
-    """Text as ASCII that plain pdfLaTeX prints. What its fonts lack shows as [U+4E2D]."""
-    line = unicodedata.normalize("NFC", " ".join(text.split()))
-    return re.sub("-(?=-)", "-{}", "".join(map(_character, line)))
+@dataclass(frozen=True)
+class PrintedTable:
+    """Cells of plain text. A rule sets off the last `footer` rows.
 
-
-def _character(character: str) -> str:
-    if character in REPLACEMENTS:
-        return REPLACEMENTS[character]
-    if " " <= character <= "~":
-        return character
-    parts = unicodedata.normalize("NFD", character)
-    letter, mark = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and mark in ACCENTS:
-        return f"\\{ACCENTS[mark]}{{{letter}}}"
-    return f"{{[}}U+{ord(character):04X}{{]}}"
-
-
-def latex_table(
-    columns: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    caption: str,
-    *,
-    bold: Sequence[Sequence[bool]],
-    numeric: Sequence[bool],
-    label: str,
-    footer: int = 0,
-) -> str:
-    """A booktabs table of plain text. A rule sets off the last `footer` rows.
-
-    A table that would not fit a page is cut into parts, which repeat the first column and the head.
+    With `folds_head`, a heading that is wider than its column's cells takes two lines.
     """
-    lengths = [max(map(len, cells)) for cells in zip(columns, *rows, strict=True)]
-    widths = [GAP + (PARAGRAPH if own > WRAPPED else LETTER * own) for own in lengths]
-    styles = [
-        f"p{{{PARAGRAPH}pt}}" if length > WRAPPED else "r" if is_number else "l"
-        for length, is_number in zip(lengths, numeric, strict=True)
-    ]
-    tables: list[str] = []
-    for run in _runs(widths[1:], TEXT_WIDTH - widths[0]):
-        shown = [0, *(column + 1 for column in run)]
-        wrapped = [column for column in shown if lengths[column] > WRAPPED]
-        longest = [max((len(row[column]) for column in wrapped), default=0) for row in rows]
-        heights = [1 + LETTER * length // PARAGRAPH for length in longest]
-        for page in _runs(heights, LINES_PER_PAGE):
-            lines = [_row(columns, [False] * len(columns), shown), r"\midrule"]
-            for row in page:
-                lines += [r"\midrule"] * (row == len(rows) - footer)
-                lines.append(_row(rows[row], bold[row], shown))
-            head = CONTINUED if tables else rf"\caption{{{escape(caption)}}}\label{{{label}}}"
-            alignment = "".join(styles[column] for column in shown)
-            tables.append(
-                TABLE.substitute(caption=head, alignment=alignment, body="\n".join(lines))
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    bold: Sequence[Sequence[bool]]
+    numeric: Sequence[bool]
+    footer: int = 0
+    folds_head: bool = False
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The lines of each column's heading."""
+        return [
+            _folded(heading, max(map(_width, cells), default=0)) if self.folds_head else [heading]
+            for heading, *cells in self._by_column
+        ]
+
+    @cached_property
+    def wrapped(self) -> list[bool]:
+        return [max(map(len, cells)) > WRAPPED for cells in self._by_column]
+
+    @cached_property
+    def widths(self) -> list[float]:
+        return [
+            GAP + (PARAGRAPH if is_wrapped else max(map(_width, [*head, *cells[1:]])))
+            for head, cells, is_wrapped in zip(
+                self.head, self._by_column, self.wrapped, strict=True
             )
-    # LaTeX holds only so many floats before it must place them.
-    return DOCUMENT.substitute(
-        tables=("\n\\clearpage\n" if len(tables) > 12 else "\n").join(tables)
-    )
+        ]
+
+    @property
+    def _by_column(self) -> list[tuple[str, ...]]:
+        return list(zip(self.columns, *self.rows, strict=True))
+
+    def row_heights(self, columns: Sequence[int]) -> list[float]:
+        wrapped = [column for column in columns if self.wrapped[column]]
+        longest = (max((len(row[column]) for column in wrapped), default=0) for row in self.rows)
+        return [LINE * (1 + LETTER * length // PARAGRAPH) for length in longest]
+
+    def height(self, columns: Sequence[int]) -> float:
+        return LINE * HEAD_LINES + sum(self.row_heights(columns))
+
+    def tabular(self, columns: Sequence[int], rows: Sequence[int] | None = None) -> str:
+        """These columns, of these rows or of all."""
+        lines = [" & ".join(map(self._heading, columns)) + r" \\", r"\midrule"]
+        for row in range(len(self.rows)) if rows is None else rows:
+            if row == len(self.rows) - self.footer:
+                lines.append(r"\midrule")
+            lines.append(_line(self.rows[row], self.bold[row], columns))
+        alignment = "".join(map(self._alignment, columns))
+        return TABULAR.substitute(alignment=alignment, body="\n".join(lines))
+
+    def _heading(self, column: int) -> str:
+        text = r"\\".join(map(escape, self.head[column]))
+        if len(self.head[column]) == 1:
+            return text
+        side = "r" if self.numeric[column] else "l"
+        return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+
+    def _alignment(self, column: int) -> str:
+        if self.wrapped[column]:
+            return f"p{{{PARAGRAPH}pt}}"
+        return "r" if self.numeric[column] else "l"
+
+
+def latex_table(table: PrintedTable, caption: str, label: str) -> str:
+    """A file with the table in the style of booktabs."""
+    first, *others = _float_contents(table)
+    head = rf"\caption{{{escape(caption)}}}\label{{{label}}}"
+    floats = [FLOAT.substitute(caption=head, content=first)]
+    floats += [FLOAT.substitute(caption=CONTINUED, content=content) for content in others]
+    between = "\n\\clearpage\n" if len(floats) > MOST_WAITING_FLOATS else "\n"
+    return DOCUMENT.substitute(floats=between.join(floats))
+
+
+def _float_contents(table: PrintedTable) -> list[str]:
+    across = TEXT_WIDTH / SMALLEST_SCALE
+    down = (TEXT_HEIGHT - CAPTION_HEIGHT) / SMALLEST_SCALE
+    folded = replace(table, folds_head=True)
+    if sum(folded.widths) <= across < sum(table.widths):
+        table = folded
+    bands = _bands(table, across)
+    if sum(map(table.height, bands)) <= down:
+        return [_stacked([table.tabular(band) for band in bands])]
+    whole = range(len(table.columns))
+    if sum(table.widths) <= down and table.height(whole) <= across:
+        return [rf"\rotatebox{{90}}{{{table.tabular(whole)}}}"]
+    if max(map(table.height, bands)) <= down:
+        pages = _runs([table.height(band) for band in bands], down)
+        return [_stacked([table.tabular(bands[place]) for place in page]) for page in pages]
+    room = TEXT_HEIGHT - CAPTION_HEIGHT - LINE * HEAD_LINES
+    return [
+        table.tabular(band, rows) for band in bands for rows in _runs(table.row_heights(band), room)
+    ]
+
+
+def _bands(table: PrintedTable, room: float) -> list[list[int]]:
+    """The fewest runs of columns that fit the room, of like widths. Each repeats the first."""
+    first, *widths = table.widths
+    room -= first
+    fewest = len(_runs(widths, room))
+    while room > GAP and len(_runs(widths, room - GAP)) == fewest:
+        room -= GAP
+    return [[0, *(column + 1 for column in run)] for run in _runs(widths, room)]
 
 
 def _runs(sizes: Sequence[float], room: float) -> list[list[int]]:
@@ -157,6 +185,35 @@ def _runs(sizes: Sequence[float], room: float) -> list[list[int]]:
     return runs
 
 
-def _row(cells: Sequence[str], bold: Sequence[bool], shown: Sequence[int]) -> str:
-    texts = (rf"\textbf{{{escape(cells[at])}}}" if bold[at] else escape(cells[at]) for at in shown)
-    return " & ".join(texts) + r" \\"
+def _stacked(tabulars: list[str]) -> str:
+    if len(tabulars) == 1:
+        return tabulars[0]
+    body = "\\\\\\addlinespace[8pt]\n".join(tabulars)
+    return f"\\begin{{tabular}}{{@{{}}l@{{}}}}\n{body}\n\\end{{tabular}}"
+
+
+def _folded(heading: str, room: float) -> list[str]:
+    """One line if it fits the room, or else the narrowest two."""
+    words = heading.split()
+    if _width(heading) <= room or len(words) < 2:
+        return [heading]
+    cuts = ([" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words)))
+    return min(cuts, key=lambda lines: max(map(_width, lines)))
+
+
+def _tight(cell: str) -> str:
+    """A score with its deviation and its mark, without the spaces that cost a column."""
+    return cell.replace(" ± ", "±").replace(" •", "•").replace(" ◦", "◦")
+
+
+def _width(cell: str) -> float:
+    letters = _tight(cell)
+    narrow = sum(letter in NARROW for letter in letters)
+    wide = sum(letter.isupper() or letter in "±mw" for letter in letters)
+    return NARROW_LETTER * narrow + LETTER * (len(letters) - narrow + wide / 2)
+
+
+def _line(cells: Sequence[str], bold: Sequence[bool], columns: Sequence[int]) -> str:
+    texts = {column: escape(_tight(cells[column])) for column in columns}
+    shown = (rf"\textbf{{{text}}}" if bold[column] else text for column, text in texts.items())
+    return " & ".join(shown) + r" \\"

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from workflow_lib.core.words import slug
-from workflow_lib.report.latex import latex_table
+from workflow_lib.report.latex import PrintedTable, latex_table
 from workflow_lib.report.spreadsheet import is_blank, table_csv
 
 DOTS_PER_INCH = 150
@@ -69,9 +69,11 @@ class Section:
             The page shows only the caption until it is clicked.
         """
         block = table_block(table, caption, bold=bold, footer=footer, folded=folded)
-        shape = {key: block[key] for key in ("bold", "numeric", "footer")}
+        printed = PrintedTable(
+            *(block[key] for key in ("columns", "rows", "bold", "numeric")), footer
+        )
         label = ":".join(filter(None, ("tab", self._folder, slug(name))))
-        latex = latex_table(block["columns"], block["rows"], caption, label=label, **shape)
+        latex = latex_table(printed, caption, label)
         self._add(block, "tables", name, {"csv": table_csv(table), "tex": latex.encode()})
 
     def download(self, name: str, table: pd.DataFrame, caption: str) -> None:
@@ -98,12 +100,9 @@ class Section:
     def tables_folder(self) -> str:
         return "/".join(filter(None, ("tables", self._folder))) + "/"
 
-    def file(self, path: str, content: bytes, caption: str = "") -> None:
-        """Write a file at this path in the report. With a caption, the page links to it."""
+    def file(self, path: str, content: bytes) -> None:
+        """Write a file at this path in the report, with no link: the page may travel without it."""
         self._files[path] = content
-        stem, _, suffix = path.rpartition(".")
-        link = {"kind": "download", "caption": caption, "path": stem, "formats": [suffix]}
-        self._blocks += [link] * bool(caption)
 
     def add_scores(self, scores: pd.DataFrame) -> None:
         """Rows for `scores.csv`: dataset, split, method, test_error, validation_error and size.

@@ -21,7 +21,7 @@ def p_equals(p: float) -> str:
     return f"p {'' if p < 1e-4 else '= '}{p_value(p)}"
 
 
-def friedman_sentence(ranking: Ranking) -> str:
+def friedman_sentence(ranking: Ranking, nemenyi: bool = True) -> str:
     """What the tests on ranks say, or why there are none."""
     test = ranking.friedman
     size = f"{counted(len(ranking.ranks), 'method')} on {counted(ranking.n_datasets, 'data set')}"
@@ -31,11 +31,10 @@ def friedman_sentence(ranking: Ranking) -> str:
             f"sets: there {'is' if len(ranking.ranks) == 1 else 'are'} {size}."
         )
     f = "infinite, as all data sets agree" if math.isinf(test.f) else f"= {test.f:.2f}"
-    found = (
-        "the ranks differ" if test.f_p < ranking.level else "there is no difference in the ranks"
-    )
-    return (
+    found = "the ranks differ" if test.f_p < ranking.level else "it finds no difference in ranks"
+    sentence = (
         f"{size}: Friedman χ² = {test.chi_square:.2f} ({p_equals(test.chi_square_p)}), "
-        f"Iman–Davenport F {f} ({p_equals(test.f_p)}), so at level {ranking.level:g} {found}. "
-        f"Nemenyi's critical difference is {ranking.critical_difference:.3f}."
+        f"Iman–Davenport F {f} ({p_equals(test.f_p)}), so at level {ranking.level:g} {found}."
     )
+    distance = f" Nemenyi's critical difference is {ranking.critical_difference:.3f}."
+    return sentence + distance * nemenyi

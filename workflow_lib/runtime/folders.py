@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from workflow_lib.artifacts import is_partial
 from workflow_lib.core.errors import UserError
 
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
@@ -40,7 +41,7 @@ def lock_folder(folder: Path) -> FileLock | None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    for path in list(folder.rglob("*.partial")):
+    for path in list(filter(is_partial, folder.rglob("*.partial"))):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:

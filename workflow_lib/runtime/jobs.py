@@ -22,12 +22,15 @@ def run_job(
     plan: Plan, wildcards: Wildcards, inputs: InputFiles, outputs: OutputFiles, log: Log
 ) -> None:
     """Call `run(job)` of the module under `studies/` that has the rule's name, in a worker."""
-    run_stage(plan.stage_of(wildcards), wildcards.block, inputs, outputs, log)
+    named = dict(outputs.items()) or {"output": outputs[0]}
+    run_stage(plan.stage_of(wildcards), wildcards.block, inputs, named, log)
 
 
-def run_stage(stage: Stage, block: str, inputs: InputFiles, outputs: OutputFiles, log: Log) -> None:
+def run_stage(
+    stage: Stage, block: str, inputs: InputFiles, outputs: Mapping[str, str], log: Log
+) -> None:
     files = {name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()}
-    job = make_job(stage, block, files, dict(outputs.items()) or {"output": outputs[0]})
+    job = make_job(stage, block, files, outputs)
     if message := attempt(job, str(log[0])):
         raise WorkflowError(message)
 

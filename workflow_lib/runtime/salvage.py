@@ -4,9 +4,12 @@ The summary steps run once more on the files that exist. They write to a scratch
 nothing incomplete is ever found under a fingerprint.
 """
 
-import tempfile
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from workflow_lib.artifacts import partial_name
 from workflow_lib.core.job import Job
 from workflow_lib.runtime.failures import failure_message
 from workflow_lib.runtime.jobs import attempt, make_job
@@ -14,7 +17,13 @@ from workflow_lib.studies.common.settings import MissingSettings
 from workflow_lib.studies.plan import WHOLE, Plan, Stage
 
 # These know what to expect, and name the gaps.
-MAY_LACK_INPUTS = {"scores", "pruning_section", "paper_section", "blending_section"}
+MAY_LACK_INPUTS = {
+    "scores",
+    "pruning_section",
+    "paper_section",
+    "shrink_section",
+    "blending_section",
+}
 
 
 def write_incomplete_report(plan: Plan, report: Stage) -> bool:
@@ -23,7 +32,7 @@ def write_incomplete_report(plan: Plan, report: Stage) -> bool:
     Path(log).unlink(missing_ok=True)
     logs = (path for stage in plan.stages for path in stage.paths(suffix="log"))
     failures = sorted(set(filter(None, map(failure_message, logs))))
-    with tempfile.TemporaryDirectory(dir=plan.results, suffix=".partial") as scratch:
+    with _scratch_folder(plan) as scratch:
         stand_ins: dict[str, str] = {}
         for stage in plan.stages:  # Upstream stages come first.
             path = stage.paths()[0]
@@ -57,6 +66,15 @@ def write_incomplete_report(plan: Plan, report: Stage) -> bool:
             "stamp": str(Path(report.folder).with_name("incomplete") / f"{WHOLE}.npz"),
         }
         return attempt(make_job(report, WHOLE, inputs, outputs), log) is None
+
+
+@contextmanager
+def _scratch_folder(plan: Plan) -> Iterator[str]:
+    folder = f"{plan.results}/{partial_name()}"
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _available(stage: Stage, stand_ins: dict[str, str]) -> dict[str, list[str]]:

@@ -1,7 +1,8 @@
 """Every statistic of one complete block of scores: data sets x splits x methods."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Self
 
@@ -10,12 +11,14 @@ import pandas as pd
 
 from workflow_lib.core.metric import Metric
 from workflow_lib.data.resampling import Design
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.stats.paired import SIGNED_RANK, PairedTest, holm, rank_sums, split_test
+from workflow_lib.stats.post_hoc import PostHoc
 from workflow_lib.stats.ranks import Friedman, Ranking, lowest_cells, rank_methods, rank_rows
 from workflow_lib.stats.ties import differences, merge_ties
 
 PAIR_COLUMNS = ["method", "other", "difference", "wins", "ties", "losses", "p", "direction"]
+FRAMES = ("cells", "methods", "pairs", "against_reference")
 CELL_TESTS = ["rank_sum_p", "rank_sum_outcome", "corrected_t_p", "corrected_t_holm_p"]
 
 
@@ -40,6 +43,8 @@ class MethodComparison:
         What the pairs were tested by: over data sets, over the splits of the only one, or not.
     cell_tests : list of "corrected t", "5x2"
         The tests behind the columns corrected_t_*, which follow each data set's design.
+    post_hoc : PostHoc
+        The test of all pairs that was asked for. See `uses_nemenyi`.
     """
 
     metric: Metric
@@ -52,11 +57,61 @@ class MethodComparison:
     methods: pd.DataFrame
     pairs: pd.DataFrame
     against_reference: pd.DataFrame
+    post_hoc: PostHoc = PostHoc.HOLM
 
     @property
     def best(self) -> str:
         """The method with the lowest average rank; ties go by the mean score, then by size."""
         return str(self.methods["method"].iloc[0])
+
+    def has_too_few_datasets(self, family: int) -> bool:
+        """Whether not even a win on every data set would be significant among `family` tests."""
+        least_p = 2.0 ** (1 - self.ranking.n_datasets)
+        return self.test == "signed-rank" and family * least_p >= self.ranking.level
+
+    @property
+    def uses_nemenyi(self) -> bool:
+        """Nemenyi's test decides if asked to, or if the study's size rules out the paired one.
+
+        The scores have no say in that choice.
+        """
+        is_asked = self.post_hoc == PostHoc.NEMENYI
+        is_needed = self.has_too_few_datasets(len(self.pairs))
+        return self.ranking.friedman is not None and (is_asked or is_needed)
+
+    def outcome(self, method: str, other: str) -> int:
+        """The one verdict on a pair, which allows for all pairs having been looked at."""
+        if not self.uses_nemenyi:
+            return self._paired_outcomes.get((method, other), 0)
+        gap = self.ranking.ranks[method] - self.ranking.ranks[other]
+        return int(np.sign(gap)) * self.ranking.separates(method, other)
+
+    def alike(self, method: str, other: str) -> bool:
+        return self.outcome(method, other) == 0
+
+    @cached_property
+    def _paired_outcomes(self) -> dict[tuple[str, str], int]:
+        rows = self.pairs[["method", "other", "outcome"]].itertuples(index=False)
+        one_way = {(method, other): int(outcome) for method, other, outcome in rows}
+        return one_way | {(other, method): -own for (method, other), own in one_way.items()}
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same comparison, in which the methods of `names` have their display names."""
+
+        def shown(method: str) -> str:
+            return names.get(method, method)
+
+        def frame(own: pd.DataFrame) -> pd.DataFrame:
+            return own.assign(**{key: own[key].map(shown) for key in {"method", "other"} & {*own}})
+
+        ranking = replace(
+            self.ranking,
+            ranks={shown(method): rank for method, rank in self.ranking.ranks.items()},
+            groups=[list(map(shown, group)) for group in self.ranking.groups],
+        )
+        frames: dict[str, Any] = {name: frame(getattr(self, name)) for name in FRAMES}
+        reference = None if self.reference is None else shown(self.reference)
+        return replace(self, reference=reference, ranking=ranking, **frames)
 
     def of(self, method: str) -> pd.Series:
         return self.methods.set_index("method").loc[method]
@@ -67,23 +122,21 @@ class MethodComparison:
 
     def record(self) -> dict[str, Any]:
         """The comparison as JSON values."""
-        frames = {
-            name: frame.to_dict("list")
-            for name, frame in vars(self).items()
-            if isinstance(frame, pd.DataFrame)
+        return {
+            **{field.name: getattr(self, field.name) for field in fields(self)},
+            **{name: getattr(self, name).to_dict("list") for name in FRAMES},
+            "metric": self.metric.reference or self.metric.name,
+            "ranking": asdict(self.ranking),
         }
-        ranking = asdict(self.ranking)
-        return {**vars(self), "metric": self.metric.name, "ranking": ranking, **frames}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
         ranking = record["ranking"]
         friedman = ranking["friedman"] and Friedman(**ranking["friedman"])
-        names = ("cells", "methods", "pairs", "against_reference")
         restored = {
-            "metric": METRICS[record["metric"]],
+            "metric": metric_named(record["metric"]),
             "ranking": Ranking(**{**ranking, "friedman": friedman}),
-            **{name: pd.DataFrame(record[name]) for name in names},
+            **{name: pd.DataFrame(record[name]) for name in FRAMES},
         }
         return cls(**{**record, **restored})
 
@@ -94,12 +147,13 @@ def compare(
     level: float,
     designs: Mapping[str, Design],
     metric_name: str = "error",
+    post_hoc: PostHoc = PostHoc.HOLM,
 ) -> MethodComparison:
     """Compare all methods in `scores`. Each must have the same splits of the same data sets.
 
     Without scores of `reference`, nothing is tested against it.
     """
-    metric = METRICS[metric_name]
+    metric = metric_named(metric_name)
     wide = scores.pivot(index=["dataset", "split"], columns="method", values=f"test_{metric.name}")
     if wide.empty or wide.isna().any(axis=None):
         raise ValueError("scores are missing; see `find_coverage` for a block without gaps")
@@ -134,6 +188,7 @@ def compare(
         methods,
         _family([pair(*names) for names in combinations(order, 2)], level),
         _family([pair(name, reference) for name in others], level),
+        post_hoc,
     )
 
 
@@ -144,7 +199,6 @@ def _cells(scores: pd.DataFrame, losses: pd.DataFrame, metric: str) -> pd.DataFr
         "std": (f"test_{metric}", "std"),
         f"validation_{metric}": (f"validation_{metric}", "mean"),
         "size": ("size", "mean"),
-        # A worker's first split also pays for loading the compiled kernels.
         "seconds": ("seconds", "median"),
     }
     cells = scores.groupby(["dataset", "method"]).agg(**columns)

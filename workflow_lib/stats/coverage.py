@@ -1,8 +1,8 @@
 """Which scores are missing, and the complete block of the rest that can be ranked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import pandas as pd
 
@@ -31,6 +31,19 @@ class Coverage:
     left_out_datasets: list[str]
     left_out_methods: list[str]
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same, in which the methods of `names` have their display names."""
+
+        def shown(method: str) -> str:
+            return names.get(method, method)
+
+        return replace(
+            self,
+            missing=[{**cell, "method": shown(cell["method"])} for cell in self.missing],
+            methods=list(map(shown, self.methods)),
+            left_out_methods=list(map(shown, self.left_out_methods)),
+        )
+
     def block(self, scores: pd.DataFrame) -> pd.DataFrame:
         return scores[scores["dataset"].isin(self.datasets) & scores["method"].isin(self.methods)]
 
@@ -49,6 +62,14 @@ def standing_scores(scores: pd.DataFrame) -> pd.DataFrame:
         return scores
     standing = scores[scores["chosen"].ne(False)]
     return standing.assign(method=standing["family"].fillna(standing["method"]))
+
+
+def with_names(scores: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    """The scores, in which the methods and variants of `names` have their display names."""
+    columns = scores.columns.intersection(["method", "family"])
+    return scores.assign(
+        **{key: scores[key].map(lambda own: names.get(own, own)) for key in columns}
+    )
 
 
 def restricted(expected: Expected, methods: list[str], datasets: list[str]) -> Expected:

@@ -1,8 +1,10 @@
 """Ranks over data sets, and the tests of Friedman, Iman-Davenport and Nemenyi (Demšar, 2006)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -99,10 +101,31 @@ def critical_difference(n_methods: int, n_datasets: int, level: float) -> float:
 
 def alike_groups(ranks: dict[str, float], distance: float) -> list[list[str]]:
     """The longest runs of two or more methods whose ranks span less than `distance`."""
+    return alike_runs(ranks, lambda one, other: abs(ranks[one] - ranks[other]) < distance)
+
+
+def alike_runs(ranks: dict[str, float], alike: Callable[[str, str], bool]) -> list[list[str]]:
+    """The longest runs of two or more methods, by rank, in which every pair is alike."""
     ordered = sorted(ranks, key=ranks.__getitem__)
-    groups: list[list[str]] = []
+    runs: list[list[str]] = []
     for start, first in enumerate(ordered):
-        run = [name for name in ordered[start:] if ranks[name] - ranks[first] < distance]
-        if len(run) > 1 and not (groups and run[-1] == groups[-1][-1]):
-            groups.append(run)
-    return groups
+        run = [first]
+        for name in ordered[start + 1 :]:
+            if not all(alike(member, name) for member in run):
+                break
+            run.append(name)
+        if len(run) > 1 and not (runs and run[-1] == runs[-1][-1]):
+            runs.append(run)
+    return runs
+
+
+def alike_strays(
+    ranks: dict[str, float], alike: Callable[[str, str], bool]
+) -> dict[str, list[str]]:
+    """The alike pairs that share none of `alike_runs`, under the better-ranked method of each."""
+    runs = alike_runs(ranks, alike)
+    strays: dict[str, list[str]] = {}
+    for one, other in combinations(sorted(ranks, key=ranks.__getitem__), 2):
+        if alike(one, other) and not any(one in run and other in run for run in runs):
+            strays.setdefault(one, []).append(other)
+    return strays

@@ -23,6 +23,7 @@ from pydantic_core import to_jsonable_python
 from workflow_lib.config.limits import MOST_JOBS
 from workflow_lib.config.schema import Config
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.plugins import is_reference, reference_digest
 from workflow_lib.core.sources import source_digest
 from workflow_lib.core.words import slug
 
@@ -91,7 +92,13 @@ class Plan:
     """All stages of one config, and the look-ups that the rules need."""
 
     def __init__(self, config: Config) -> None:
+        self.restart(config)
+
+    def restart(self, config: Config) -> None:
+        """Forget all stages. The rules hold this object, so a new plan must take its place."""
         self.config = config
+        entries = sorted(filter(is_reference, config.metrics))
+        self._own_metrics = {entry: reference_digest(entry) for entry in entries}
         self.results = f"results/{config.name}"
         self.reports = f"reports/{config.name}"
         self.stages: list[Stage] = []
@@ -202,7 +209,7 @@ class Plan:
         stage.fingerprint = stage.fingerprint or fingerprint(
             [
                 (stage.rule, stage.dataset, stage.label, stage.settings, stage.depends_on),
-                (lineage, source_digest(step_file(stage.rule))),
+                (lineage, source_digest(step_file(stage.rule)), *self._own_metric_code(stage)),
             ]
         )
         parent = slug(stage.dataset) if stage.dataset else SUMMARY
@@ -210,6 +217,11 @@ class Plan:
         stage.folder = f"{self.results}/{parent}/{stage.rule}/{key}"
         # Stages that are alike but for their place share their files, and may differ in blocks.
         self._jobs.update({(stage.fingerprint, block): stage for block in stage.blocks})
+
+    def _own_metric_code(self, stage: Stage) -> list[str]:
+        """Digests of those of the user's metrics that the stage's settings name."""
+        named = repr(stage.settings) if self._own_metrics else ""
+        return [digest for entry, digest in self._own_metrics.items() if repr(entry) in named]
 
     def stage_of(self, wildcards: Wildcards) -> Stage:
         if (wildcards.fingerprint, wildcards.block) not in self._jobs:

@@ -47,11 +47,15 @@ def load_config(given: Mapping[str, Any]) -> Any:
     return config
 
 
-def plan_study(given: Mapping[str, Any]) -> Plan:
+def add_stages(plan: Plan) -> None:
     """The stages, still without fingerprints: those need the rules."""
-    plan = Plan(load_config(given))
     add_datasets(plan)
     for study in _studies():
         if set(study.NAMES) & set(plan.config.studies):
             study.add_stages(plan, plan.config)
+
+
+def plan_study(given: Mapping[str, Any]) -> Plan:
+    plan = Plan(load_config(given))
+    add_stages(plan)
     return plan

@@ -1,9 +1,8 @@
 """Rule mix: each member's answers on mixed rows, for the methods that ask for them."""
 
-import time
-
 from workflow_lib.artifacts import write_artifact
 from workflow_lib.core.job import Job
+from workflow_lib.core.stopwatch import stopwatch
 from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.members import Rows
 from workflow_lib.pools.mixed import mixed_votes
@@ -15,8 +14,7 @@ def run(job: Job[None]) -> None:
     with write_artifact(job.output) as output:
         for number, split, trained in trained_splits(job):
             collector, validation = Collector(pool_in(trained)), split.part("validation")
-            started = time.perf_counter()
-            votes = mixed_votes(collector, (Rows(validation.X), validation.y))
-            seconds = time.perf_counter() - started
+            with stopwatch() as elapsed:
+                votes = mixed_votes(collector, (Rows(validation.X), validation.y))
             if votes is not None:
-                output.put(number, {**votes_record(votes), "seconds": seconds})
+                output.put(number, {**votes_record(votes), "seconds": elapsed.seconds})

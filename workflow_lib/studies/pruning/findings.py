@@ -6,7 +6,7 @@ import pandas as pd
 
 from workflow_lib.core.metric import Metric
 from workflow_lib.core.words import counted, listed
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.report.words import p_equals
 from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import Coverage
@@ -44,11 +44,12 @@ def missing_scores(coverage: Coverage, pool: str | None) -> str:
 def score_warnings(scores: pd.DataFrame, metrics: list[str], pool: str | None) -> Iterator[str]:
     """Name each metric that is undefined somewhere, and each method that says only one thing."""
     where = "" if pool is None else f" in the pool {pool}"
-    for name in metrics if len(scores) else ():
-        if len(undefined := scores[scores[f"test_{name}"].isna()]):
+    for metric in map(metric_named, metrics if len(scores) else ()):
+        if len(undefined := scores[scores[f"test_{metric.name}"].isna()]):
+            cause = "it gave no finite number" if metric.reference else "the test rows lack a class"
             yield (
-                f"The {METRICS[name].label} is undefined{where} on {_splits(undefined)}, as the "
-                "test rows lack a class. Those splits are left out of its means, ranks and tests."
+                f"The {metric.label} is undefined{where} on {_splits(undefined)}, as {cause}. "
+                "Those splits are left out of its means, ranks and tests."
             )
     if len(constant := constant_rows(scores)):
         counts = constant.groupby("method").size().sort_values(ascending=False, kind="stable")
@@ -101,39 +102,38 @@ def significance(comparison: MethodComparison) -> str:
     """
     if comparison.test is None:
         return "One split of one data set is too little for a test of significance."
-    pairs, level = comparison.pairs, comparison.ranking.level
-    if obstacle := too_few(comparison, len(pairs)):
-        return f"{obstacle} {_by_nemenyi(comparison)}".strip()
-    own = pairs[pairs["method"] == comparison.best]
-    beaten, alike, ahead = (own["other"][own["outcome"] == sign].tolist() for sign in (-1, 0, 1))
+    obstacle = too_few(comparison, len(comparison.pairs))
+    if obstacle and not comparison.uses_nemenyi:
+        return obstacle
+    best, *others = comparison.methods["method"]
+    beaten, alike, ahead = (
+        [other for other in others if comparison.outcome(best, other) == sign]
+        for sign in (-1, 0, 1)
+    )
     parts = []
     if beaten:
-        everyone = len(beaten) == len(own) > 1
+        everyone = len(beaten) == len(others) > 1
         parts.append(f"is significantly better than {'all others' if everyone else _names(beaten)}")
     if alike:
         parts.append(f"shows no significant difference from {_names(alike)}")
     if ahead:
         parts.append(f"is significantly worse than {_names(ahead)}")
-    return (
-        f"{_name(comparison.best)} {'; it '.join(parts)} ({TESTS[comparison.test]} "
-        f"at level {level:g}, with Holm's correction for all pairs)."
-    )
+    found = f"{_name(best)} {'; it '.join(parts)} ({post_hoc_test(comparison)})."
+    return f"{found} {obstacle}" if obstacle else found
 
 
-def _by_nemenyi(comparison: MethodComparison) -> str:
-    ranking, best = comparison.ranking, comparison.best
-    if ranking.friedman is None:
-        return ""
-    beaten = [name for name in ranking.ranks if ranking.separates(best, name)]
-    if not beaten:
-        return f"The Friedman and Nemenyi tests do not set {_name(best)} apart either."
-    return f"The Friedman and Nemenyi tests find {_name(best)} better than {_names(beaten)}."
+def post_hoc_test(comparison: MethodComparison) -> str:
+    """The test behind `comparison.outcome`."""
+    level = f"at level {comparison.ranking.level:g}"
+    if comparison.uses_nemenyi:
+        return f"the Friedman and Nemenyi tests {level}"
+    return f"{TESTS[str(comparison.test)]} {level}, with Holm's correction for all pairs"
 
 
 def too_few(comparison: MethodComparison, family: int) -> str | None:
     """Say so if not even a win on every data set would be significant among `family` tests."""
     n_datasets, level = comparison.ranking.n_datasets, comparison.ranking.level
-    if comparison.test != "signed-rank" or family * 2.0 ** (1 - n_datasets) < level:
+    if not comparison.has_too_few_datasets(family):
         return None
     return (
         f"{n_datasets} data sets are too few for the signed-rank test to find a significant "
@@ -142,13 +142,14 @@ def too_few(comparison: MethodComparison, family: int) -> str | None:
 
 
 def against_reference(comparison: MethodComparison) -> str:
-    """The best method against the reference, which was chosen beforehand."""
-    row = comparison.against_reference.set_index("method").loc[comparison.best]
-    reference = comparison.of(str(comparison.reference))
+    """The best method against the reference, by the same test as against any other."""
+    best, reference = comparison.best, str(comparison.reference)
+    pair = comparison.pairs.set_index(["method", "other"]).loc[best, reference]
+    p = None if comparison.uses_nemenyi else pair["holm_p"]
+    tally = _tally(comparison, pair["wins"], p, comparison.outcome(best, reference))
     return (
-        f"The reference, {_name(str(comparison.reference))}, has {_result(comparison, reference)}. "
-        f"Against it, {_name(comparison.best)} "
-        f"{_tally(comparison, row['wins'], row['holm_p'], row['outcome'])}."
+        f"The reference, {_name(reference)}, has {_result(comparison, comparison.of(reference))}. "
+        f"Against it, {_name(best)} {tally}."
     )
 
 
@@ -181,7 +182,7 @@ def _result(comparison: MethodComparison, method: pd.Series) -> str:
     )
 
 
-def _tally(comparison: MethodComparison, wins: int, p: float, outcome: int) -> str:
+def _tally(comparison: MethodComparison, wins: int, p: float | None, outcome: int) -> str:
     n_datasets = comparison.ranking.n_datasets
     better = (
         f"{'higher' if comparison.metric.higher_is_better else 'lower'} {comparison.metric.label}"
@@ -192,4 +193,5 @@ def _tally(comparison: MethodComparison, wins: int, p: float, outcome: int) -> s
     if comparison.test is None:
         return text
     verdict = {-1: "significantly better", 0: "no significant difference", 1: "significantly worse"}
-    return f"{text}: {verdict[outcome]} (Holm-corrected {p_equals(p)})"
+    evidence = "" if p is None else f" (Holm-corrected {p_equals(p)})"
+    return f"{text}: {verdict[outcome]}{evidence}"

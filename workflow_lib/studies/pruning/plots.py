@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from workflow_lib.core.metric import ERROR, Metric
-from workflow_lib.plots.labels import label_points
+from workflow_lib.plots.labels import label_points, spread_points
 from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, new_panels, short_labels
 
 SHORTEST_TIME = 1e-5  # A logarithmic axis has no place for zero.
@@ -25,15 +25,18 @@ def error_against_size(methods: pd.DataFrame, metric: Metric = ERROR) -> Figure:
     low, high = losses.quantile([0.25, 0.75])
     far = (losses > high + 4 * (high - low)) & (len(methods) > 5) & (high > low)
     near = losses[~far]
-    shown = methods.assign(y=metric.as_loss(losses.clip(upper=near.max() + 0.12 * np.ptp(near))))
-    for marker, own in (("o", shown[~far]), ("v" if metric.higher_is_better else "^", shown[far])):
-        axes.scatter(own["size"], own["y"], c=_colours(own), marker=marker, s=32, zorder=3)
+    heights = metric.as_loss(losses.clip(upper=near.max() + 0.12 * np.ptp(near)))
+    points = np.column_stack([methods["size"], heights]).astype(float)
+    axes.update_datalim(points)
     axes.set(xlabel="Members kept", ylabel=f"Mean test {metric.label}")
     _logarithmic(axes, methods["size"], steps=(1, 2, 5))
     axes.margins(y=0.08)
+    points = spread_points(axes, points)
+    for marker, own in (("o", ~far), ("v" if metric.higher_is_better else "^", far)):
+        axes.scatter(*points[own].T, c=_colours(methods[own]), marker=marker, s=32, zorder=3)
     labelled = zip(short_labels(methods["method"]), methods[metric.name], far, strict=True)
     names = [name + (f" ({score:.3f})" if is_far else "") for name, score, is_far in labelled]
-    label_points(axes, shown[["size", "y"]].to_numpy(float), names)
+    label_points(axes, points, names)
     return figure
 
 

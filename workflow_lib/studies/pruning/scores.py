@@ -22,9 +22,9 @@ import numpy as np
 from workflow_lib.artifacts import identity, records_in, save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.metric import Answers, Metric
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.report.spreadsheet import csv_bytes
-from workflow_lib.studies.pruning.evaluate import metric_columns
+from workflow_lib.studies.pruning.evaluate import merit, metric_columns
 from workflow_lib.studies.pruning.settings import ScoresSettings
 
 Record = dict[str, Any]
@@ -44,7 +44,7 @@ def run(job: Job[ScoresSettings]) -> None:
                 records.append(record)
     records.sort(key=lambda record: [record["row"][key] for key in KEYS])
     pruned = [record for record in records if "selection" in record]
-    _choose_variants(pruned, job.settings.variants, METRICS[job.settings.metrics[0]])
+    _choose_variants(pruned, job.settings.variants, metric_named(job.settings.metrics[0]))
     standing = [record for record in pruned if record["row"].get("chosen", True)]
     rows = [record["row"] | {"is_constant": record.get("is_constant")} for record in records]
     names = dict.fromkeys(name for row in rows for name in row)
@@ -80,16 +80,11 @@ def _choose_variants(records: list[Record], variants: dict[str, list[str]], metr
     A choice over several splits would see test rows, as one split's are another's validation rows.
     Ties go to the lower error, then to fewer members, then to the first in the sweep.
     """
-
-    def merit(row: Record) -> tuple[float, ...]:
-        loss = np.nan_to_num(metric.as_loss(row[f"validation_{metric.name}"]), nan=np.inf)
-        return round(loss, 12), row["validation_error"], row["size"]
-
     for own in _by_split(records) if variants else ():
         by_name = {record["row"]["method"]: record["row"] for record in own}
         for family, names in variants.items():
             rows = [by_name[name] for name in names if name in by_name]
-            best = min(rows, key=merit, default=None)
+            best = min(rows, key=lambda row: merit(row, metric), default=None)
             for row in rows:
                 row |= {"family": family, "chosen": row is best}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from workflow_lib.core.selection import VotingRule
 from workflow_lib.data.resampling import Design
+from workflow_lib.stats.post_hoc import PostHoc
 
 RETRAINED = "retrained_forest"
 
@@ -66,6 +67,7 @@ class StatisticsSettings:
     level: float
     reference: str
     metric: str = "error"
+    post_hoc: PostHoc = PostHoc.HOLM
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class SectionSettings:
         None for the main pool.
     columns : dict
         Further columns of the scores, by method. Only a study with sweeps has them.
+    display_names : dict
+        By method. Only the files of raw scores and selections keep the config's keys.
     """
 
     sized_like: str
@@ -85,6 +89,7 @@ class SectionSettings:
     lists_retrained: bool = False
     metrics: list[str] = field(default_factory=lambda: ["error"])
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    display_names: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -97,8 +102,12 @@ class SweepSettings:
         For each swept method, each variant's swept parameters.
     pools : dict
         For each swept key of the study, its value in each pool, by the pool's place in the inputs.
+    sizes : dict
+        For each swept size, the method of each variant that was asked for it.
     """
 
-    metric: str
+    statistics: StatisticsSettings
     methods: dict[str, dict[str, dict[str, Any]]]
     pools: dict[str, list[tuple[int, float]]]
+    sizes: dict[int, dict[str, str]]
+    display_names: dict[str, str]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workflow_lib.artifacts import load_record, save_record
 from workflow_lib.core.job import Job
+from workflow_lib.metrics import metric_named
 from workflow_lib.stats.comparison import compare
 from workflow_lib.stats.coverage import find_coverage, restricted, score_table, standing_scores
 from workflow_lib.studies.pruning.settings import RETRAINED, StatisticsSettings
@@ -20,7 +21,7 @@ def run(job: Job[StatisticsSettings]) -> None:
 def pruning_statistics(scores: pd.DataFrame, settings: StatisticsSettings) -> dict[str, Any]:
     """The pruners among themselves, and the retrained forest against the best and the reference."""
     scores, expected = standing_scores(scores), settings.expected
-    tests = settings.level, settings.designs, settings.metric
+    tests = settings.level, settings.designs, settings.metric, settings.post_hoc
     names = sorted({name for wanted in expected.values() for name in wanted} - {RETRAINED})
     coverage = find_coverage(scores, restricted(expected, names, list(expected)))
     forests = find_coverage(scores, restricted(expected, [RETRAINED], list(expected)))
@@ -30,7 +31,7 @@ def pruning_statistics(scores: pd.DataFrame, settings: StatisticsSettings) -> di
         "retrained": None,
     }
     # A split on which the metric is undefined is left out for all methods. The section names it.
-    is_defined = scores[f"test_{settings.metric}"].notna()
+    is_defined = scores[f"test_{metric_named(settings.metric).name}"].notna()
     scores = scores[is_defined.groupby([scores["dataset"], scores["split"]]).transform("all")]
     if len(block := coverage.block(scores)):
         pruners = compare(block, settings.reference, *tests)

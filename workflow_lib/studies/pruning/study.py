@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from workflow_lib.core.errors import UserError, unknown_name
-from workflow_lib.metrics import METRICS
+from workflow_lib.core.errors import UserError, about, unknown_name
+from workflow_lib.metrics import metric_named
 from workflow_lib.pools.spec import PoolSpec
+from workflow_lib.pruners.given import takes_parameter
 from workflow_lib.pruners.registry import method_reference
 from workflow_lib.studies.common import stages as common
 from workflow_lib.studies.plan import Plan
@@ -43,29 +44,83 @@ class PoolRun:
 
 def add_stages(plan: Plan, config: Keys) -> None:
     for name in config.metrics:
-        if METRICS[name].for_regression:
+        if metric_named(name).for_regression:
             raise UserError(f"metrics: {name} is for regression, and pruning is for classifiers.")
-    comparisons = [PoolRun(None, config.pool, config.label_noise)]
+    runs = [PoolRun(None, config.pool, config.label_noise)]
     for name, extra in sorted(config.extra_pools.items()):
         pool = PoolSpec(**extra.model_dump(exclude={"splits"}))
-        comparisons.append(PoolRun(name, pool, config.label_noise, extra.splits))
-    swept_pools = _add_pool_sweeps(plan, config, comparisons)
-    variants = planned_variants(config, config.methods)
+        runs.append(PoolRun(name, pool, config.label_noise, extra.splits))
+    swept_pools = _add_pool_sweeps(plan, config, runs)
+    variants = planned_variants(config, _with_swept_sizes(config))
     swept_methods: dict[str, dict[str, Any]] = defaultdict(dict)
     for variant in (variant for variant in variants if variant.swept):
         swept_methods[variant.settings.family][variant.settings.method] = variant.swept
-    for comparison in comparisons:
-        _add_comparison(plan, config, comparison, variants, bool(swept_methods or swept_pools))
+    for run in runs:
+        _add_pool_run(plan, config, run, variants, bool(swept_methods or swept_pools))
     if swept_methods or swept_pools:
-        settings = SweepSettings(config.metrics[0], dict(swept_methods), swept_pools)
+        settings = SweepSettings(
+            statistics=plan.of_rule("statistics")[0].settings,
+            methods=dict(swept_methods),
+            pools=swept_pools,
+            sizes=_variants_by_size(variants),
+            display_names=_display_names(config, variants),
+        )
         plan.add("sweep_section", "page", settings)
 
 
+def _with_swept_sizes(config: Keys) -> dict[str, MethodSpec]:
+    """`sweep.size` sweeps every method that takes a size and sets none itself."""
+    if not config.sweep.size:
+        return config.methods
+    if config.size:
+        raise UserError("size and sweep.size both give the methods their size. Remove one.")
+    methods = dict(config.methods)
+    for name, spec in config.methods.items():
+        if name == RETRAINED or "size" in spec.params | spec.sweep:
+            continue
+        with about(f"methods.{name}"):
+            takes_size = takes_parameter(spec.use or name, "size")
+        if takes_size:
+            sweep = spec.sweep | {"size": sorted(set(config.sweep.size))}
+            methods[name] = spec.model_copy(update={"sweep": sweep})
+    if methods == config.methods:
+        raise UserError("sweep.size: every method sets its own size, or takes none.")
+    return methods
+
+
+def _variants_by_size(variants: list[Variant]) -> dict[int, dict[str, str]]:
+    """For each swept size, the method of each variant that has it, swept or not."""
+    swept = (variant.swept.get("size") for variant in variants)
+    return {
+        size: {
+            variant.settings.method: variant.settings.family
+            for variant in variants
+            if variant.settings.params.get("size") == size
+        }
+        for size in sorted({size for size in swept if isinstance(size, int)})
+    }
+
+
+def _display_names(config: Keys, variants: list[Variant]) -> dict[str, str]:
+    """Those of the methods that have one, and of their variants."""
+    names = {key: spec.display_name for key, spec in config.methods.items() if spec.display_name}
+    shown: dict[str, str] = {}
+    for key in sorted({*config.methods, *(own.settings.family for own in variants), RETRAINED}):
+        if (other := shown.setdefault(names.get(key, key), key)) != key:
+            raise UserError(
+                f"methods: {other} and {key} would both be shown as {names.get(key, key)!r}. "
+                "Give one another display_name."
+            )
+    for own in (variant.settings for variant in variants if variant.settings.family in names):
+        names[own.method] = names[own.family] + own.method.removeprefix(own.family)
+    return names
+
+
 def _add_pool_sweeps(
-    plan: Plan, config: Keys, comparisons: list[PoolRun]
+    plan: Plan, config: Keys, runs: list[PoolRun]
 ) -> dict[str, list[tuple[int, float]]]:
-    """Append a comparison for each swept value, and return their positions, key by key."""
-    main, swept = comparisons[0], {}
+    """Append a run for each swept value, and return their positions, key by key."""
+    main, swept = runs[0], {}
     for name in common.dataset_names(plan) if config.sweep.pool_size else ():
         if common.source_of(plan, name).holds_votes:
             raise UserError(f"sweep.pool_size: datasets.{name} holds votes, whose pool is fixed.")
@@ -81,37 +136,46 @@ def _add_pool_sweeps(
                 changed = replace(changed, label_noise=value)
             else:
                 changed = replace(changed, pool=main.pool.model_copy(update={"size": value}))
-            swept[key].append((len(comparisons), value))
-            comparisons.append(changed)
+            swept[key].append((len(runs), value))
+            runs.append(changed)
     return swept
 
 
-def _add_comparison(
-    plan: Plan, config: Keys, comparison: PoolRun, variants: list[Variant], has_sweeps: bool
+def _add_pool_run(
+    plan: Plan, config: Keys, run: PoolRun, variants: list[Variant], has_sweeps: bool
 ) -> None:
-    is_boosted = comparison.pool.kind == "adaboost"
+    is_boosted = run.pool.kind == "adaboost"
     reference = _reference(config, is_boosted)
     sized_like = "dep" if "dep" in config.methods else _reference(config, False)
     if is_boosted:
         variants = _with_whole_model(config, variants)
     expected = {
-        dataset: _add_dataset(plan, config, comparison, dataset, variants, sized_like)
+        dataset: _add_dataset(plan, config, run, dataset, variants, sized_like)
         for dataset in common.dataset_names(plan)
     }
     families: dict[str, list[str]] = defaultdict(list)
     for variant in (variant for variant in variants if variant.swept):
         families[variant.settings.family].append(variant.settings.method)
     designs = {dataset: common.design_of(plan, dataset) for dataset in expected}
-    level, metrics = config.statistics.level, list(dict.fromkeys(config.metrics))
-    columns = _sweep_columns(comparison, variants) if has_sweeps else {}
-    add = partial(plan.add, label=comparison.name or "main", pool=comparison.place)
+    metrics = list(dict.fromkeys(config.metrics))
+    tests = config.statistics
+    add = partial(plan.add, label=run.name or "main", pool=run.place)
     add("scores", settings=ScoresSettings(metrics, dict(families)))
-    add("statistics", settings=StatisticsSettings(expected, designs, level, reference, metrics[0]))
-    is_listed = RETRAINED in config.methods
     add(
-        "pruning_section",
-        settings=SectionSettings(sized_like, comparison.name, is_listed, metrics, columns),
+        "statistics",
+        settings=StatisticsSettings(
+            expected, designs, tests.level, reference, metrics[0], tests.post_hoc
+        ),
     )
+    section = SectionSettings(
+        sized_like=sized_like,
+        pool_name=run.name,
+        lists_retrained=RETRAINED in config.methods,
+        metrics=metrics,
+        columns=_sweep_columns(run, variants) if has_sweeps else {},
+        display_names=_display_names(config, variants),
+    )
+    add("pruning_section", settings=section)
 
 
 def _reference(config: Keys, is_boosted: bool) -> str:
@@ -138,7 +202,7 @@ def _with_whole_model(config: Keys, variants: list[Variant]) -> list[Variant]:
 def _add_dataset(
     plan: Plan,
     config: Keys,
-    comparison: PoolRun,
+    run: PoolRun,
     dataset: str,
     variants: list[Variant],
     sized_like: str,
@@ -147,20 +211,19 @@ def _add_dataset(
     if common.splitting_of(plan, dataset).shares.validation == 0:
         raise UserError(f"shares.validation is 0, but pruning {dataset} needs validation rows.")
     splits = common.splits_of(plan, dataset)
-    splits = min(splits, comparison.most_splits or splits)
-    pool, offers = comparison.pool, set(common.facts_of(plan, dataset).offers)
-    common.add_pool(plan, dataset, comparison.place, pool, splits, comparison.label_noise)
+    splits = min(splits, run.most_splits or splits)
+    pool, offers = run.pool, set(common.facts_of(plan, dataset).offers)
+    common.add_pool(plan, dataset, run.place, pool, splits, run.label_noise)
     add = partial(
         plan.add,
         blocks=plan.blocks(splits),
         members=plan.stages[-1].members,
         dataset=dataset,
-        pool=comparison.place,
+        pool=run.place,
     )
     if any("mixed" in variant.wanted & offers for variant in variants):
         add("mix", pool.kind)
     expected = {}
-    can_retrain = not common.source_of(plan, dataset).holds_votes
     for variant in variants:
         name, family = variant.settings.method, variant.settings.family
         if lacking := sorted(variant.needs - offers):
@@ -170,20 +233,23 @@ def _add_dataset(
                 "Without trees, DEP also needs `params: {diversity: behaviour}`."
             )
         needs = variant.wanted & offers
-        add("prune", name, variant.settings, depends_on=variant.digests, needs=needs, method=name)
-        add("evaluate", name, EvaluateSettings(name, config.metrics), method=name)
-        if can_retrain and family == sized_like and RETRAINED not in expected:
-            add("retrain", RETRAINED, RetrainSettings(config.seed), method=name)
-            expected[RETRAINED] = splits
+        place = {"method": name, "family": family}
+        add("prune", name, variant.settings, depends_on=variant.digests, needs=needs, **place)
+        add("evaluate", name, EvaluateSettings(name, config.metrics), **place)
         expected[family] = splits
+    if pool.has_single_trees and not common.source_of(plan, dataset).holds_votes:
+        is_swept = any(own.swept for own in variants if own.settings.family == sized_like)
+        needs = frozenset({"variants"} if is_swept else ())
+        add("retrain", RETRAINED, RetrainSettings(config.seed), needs=needs, family=sized_like)
+        expected[RETRAINED] = splits
     return expected
 
 
-def _sweep_columns(comparison: PoolRun, variants: list[Variant]) -> dict[str, dict[str, Any]]:
+def _sweep_columns(run: PoolRun, variants: list[Variant]) -> dict[str, dict[str, Any]]:
     pool = {
-        "pool": comparison.pool.kind,
-        "pool_size": comparison.pool.size,
-        "label_noise": comparison.label_noise,
+        "pool": run.pool.kind,
+        "pool_size": run.pool.size,
+        "label_noise": run.label_noise,
     }
     return {RETRAINED: pool} | {
         variant.settings.method: {"params": parameters_text(variant.settings.params), **pool}

@@ -1,7 +1,6 @@
 """Rule sweep_section: how the scores depend on each swept parameter."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,27 +10,32 @@ from workflow_lib.artifacts import load_record, save_record
 from workflow_lib.core.job import Job
 from workflow_lib.core.metric import Metric
 from workflow_lib.core.words import listed
-from workflow_lib.metrics import METRICS
-from workflow_lib.plots.style import MARKERS, new_figure, short_labels
+from workflow_lib.metrics import metric_named
+from workflow_lib.plots.style import draw_lines, new_figure, short_labels
 from workflow_lib.report.section import Section
 from workflow_lib.report.words import fixed
-from workflow_lib.stats.coverage import score_table, standing_scores
+from workflow_lib.stats.coverage import score_table, standing_scores, with_names
 from workflow_lib.studies.pruning.settings import SweepSettings
+from workflow_lib.studies.pruning.sizes import add_sizes
 
 TITLES = {"label_noise": "label noise", "pool_size": "size of the pool"}
 
 
 def run(job: Job[SweepSettings]) -> None:
-    metric = METRICS[job.settings.metric]
+    metric = metric_named(job.settings.statistics.metric)
+    names = job.settings.display_names
     pools = [
         score_table(load_record(path, without=("selections",))["scores"])
         for path in job.inputs["scores"]
     ]
     section = Section("Sweeps", "sweeps")
-    for family, variants in job.settings.methods.items():
-        _add_method(section, family, variants, pools[0], metric)
+    add_sizes(section, pools[0], job.settings)
+    for family in job.settings.methods:
+        _add_method(section, family, pools[0], job.settings)
     for key, values in job.settings.pools.items():
-        levels = {value: standing_scores(pools[position]) for position, value in values}
+        levels = {
+            value: standing_scores(with_names(pools[position], names)) for position, value in values
+        }
         _add_pools(section, key, dict(sorted(levels.items())), metric)
     save_record(job.output, section.record())
 
@@ -43,19 +47,18 @@ def _means(scores: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _add_method(
-    section: Section,
-    family: str,
-    variants: Mapping[str, dict[str, Any]],
-    scores: pd.DataFrame,
-    metric: Metric,
+    section: Section, family: str, scores: pd.DataFrame, settings: SweepSettings
 ) -> None:
+    metric = metric_named(settings.statistics.metric)
+    variants = settings.methods[family]
+    shown = settings.display_names.get(family, family)
     names = [name for name in variants if name in set(scores["method"])]
     if not names:
         return
     test, validation = f"test_{metric.name}", f"validation_{metric.name}"
     means = _means(scores, [test, validation, "size", "chosen"]).loc[names]
     swept = pd.DataFrame([variants[name] for name in names], names, dtype=object).map(str)
-    section.heading(f"{family}: {listed(swept.columns)}")
+    section.heading(f"{shown}: {listed(swept.columns)}")
     table = swept.assign(
         **{
             f"test {metric.label}": means[test].map(fixed, digits=4),
@@ -67,7 +70,7 @@ def _add_method(
     section.table(
         f"method-{family}",
         table,
-        f"Each variant of {family}, as means over the data sets. The last column is the share of "
+        f"Each variant of {shown}, as means over the data sets. The last column is the share of "
         "splits on which it was best on the validation rows, and so stood for the method.",
     )
     for parameter in swept:
@@ -78,7 +81,7 @@ def _add_method(
         section.figure(
             f"method-{family}-{parameter}",
             sensitivity(grid, parameter, metric),
-            f"Mean test {metric.label} of {family} against {parameter}.",
+            f"Mean test {metric.label} of {shown} against {parameter}.",
         )
 
 
@@ -108,13 +111,7 @@ def sensitivity(grid: pd.DataFrame, title: str, metric: Metric) -> Figure:
     numbers = np.asarray(pd.to_numeric(grid.index, errors="coerce"), dtype=float)
     places = numbers if np.isfinite(numbers).all() else np.arange(len(grid))
     order = np.argsort(places)
-    lines = [
-        axes.plot(places[order], own[order], marker=MARKERS[number % len(MARKERS)])[0]
-        for number, own in enumerate(grid.to_numpy(float).T)
-    ]
-    if places.min() > 0 and places.max() >= 20 * places.min():
-        axes.set_xscale("log")
-        axes.minorticks_off()
+    lines = draw_lines(axes, places[order], grid.to_numpy(float)[order].T)
     axes.set_xticks(places, short_labels(grid.index))
     axes.set(xlabel=title, ylabel=f"Mean test {metric.label}")
     if any(grid.columns):

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.core.words import listed
-from workflow_lib.metrics import METRICS
+from workflow_lib.metrics import metric_named
 from workflow_lib.plots.critical_difference import critical_difference_diagram
 from workflow_lib.report.error_tables import SUMMARY, error_table, marks_sentence
 from workflow_lib.report.section import Section
 from workflow_lib.report.words import fixed, friedman_sentence, p_value
 from workflow_lib.stats.comparison import MethodComparison
 from workflow_lib.stats.coverage import Coverage
+from workflow_lib.stats.ranks import alike_strays
 from workflow_lib.studies.pruning import findings
 from workflow_lib.studies.pruning.plots import (
     differences,
@@ -66,21 +67,31 @@ def add_overview(section: Section, comparison: MethodComparison) -> None:
         "labels or by the average of probabilities. A method is on the front unless another is "
         f"at least as good in test {metric.label} and size, and better in one.",
     )
-    section.text(friedman_sentence(comparison.ranking))
+    section.text(friedman_sentence(comparison.ranking, comparison.uses_nemenyi))
     if comparison.ranking.friedman:
-        section.figure(
-            "critical-difference",
-            critical_difference_diagram(comparison.ranking),
-            f"Average ranks by test {metric.label}; 1 is best. A bar joins methods that the "
-            f"Friedman and Nemenyi tests cannot tell apart at level {comparison.ranking.level:g}.",
-        )
+        _add_diagram(section, comparison)
+
+
+def _add_diagram(section: Section, comparison: MethodComparison) -> None:
+    caption = (
+        f"Average ranks by test {comparison.metric.label}; 1 is best. A bar joins methods that "
+        f"cannot be told apart by {findings.post_hoc_test(comparison)}."
+    )
+    if alike_strays(comparison.ranking.ranks, comparison.alike):
+        caption += " Nor can the method at a dotted line's full dot from those at its rings."
+    alike = None if comparison.uses_nemenyi else comparison.alike
+    diagram = critical_difference_diagram(comparison.ranking, alike=alike)
+    section.figure("critical-difference", diagram, caption)
 
 
 def add_other_metrics(
     section: Section, comparison: MethodComparison, scores: pd.DataFrame, names: list[str]
 ) -> None:
     """Every metric's mean, if there is more to show than the first."""
-    metrics = [METRICS[name] for name in dict.fromkeys([*names, "error"])]
+    metrics = [metric_named(name) for name in dict.fromkeys([*names, "error"])]
+    for own in (metric for metric in metrics if metric.reference):
+        better = "higher" if own.higher_is_better else "lower"
+        section.text(f"{own.label} is this study's own metric, and {better} is better.")
     if len(metrics) == 1:
         return
     by_dataset = scores.groupby(["method", "dataset"])[[f"test_{one.name}" for one in metrics]]
@@ -113,7 +124,8 @@ def add_tests(section: Section, comparison: MethodComparison) -> None:
             _tests_table(comparison.against_reference).drop(columns="against"),
             f"Each method against the reference, {comparison.reference}, by {test} with Holm's "
             f"correction, at level {level:g}. A {favourable} difference in test "
-            f"{comparison.metric.label} favours the method. Wins, ties and losses count data sets.",
+            f"{comparison.metric.label} favours the method. Wins, ties and losses count data sets. "
+            "The correction is for these comparisons only, and milder than that for all pairs.",
         )
     pairs = comparison.pairs.assign(outcome=comparison.pairs["outcome"].map(OUTCOMES))
     caption = "Every pair of methods by the same test, with Holm's correction for all pairs."
@@ -130,7 +142,8 @@ def add_tradeoff(section: Section, comparison: MethodComparison) -> None:
     section.figure(
         "error-against-size",
         error_against_size(methods, metric),
-        f"{title} against size. {front} A triangle, if any, lies beyond the scale.",
+        f"{title} against size. {front} A triangle, if any, lies beyond the scale. A dot that "
+        "would cover another is moved sideways, and a line ties it to its place.",
     )
     if 2 * methods["size"].round(6).duplicated(keep=False).sum() >= len(methods):
         reference = comparison.reference or comparison.best
