@@ -16,20 +16,15 @@ from xgboost import XGBRanker, XGBRegressor
 from tests.support.boosted import KINDS, TOWNS, made, native, table
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees import models
-from workflow_lib.trees.probes import check_alike, probe_rows, with_gaps
 from workflow_lib.trees.routing import scores
 
 pytestmark = pytest.mark.sklearn_compat
 
 
 def assert_round_trip(model, X):
-    form, expected = models.read(model), models.answers(model, X)
+    form, expected = models.read_checked(model, X), models.answers(model, X)
     close = {"rel": 1e-5, "abs": 1e-6}
     assert form.answers(scores(form, models.rows_of(model, X))) == pytest.approx(expected, **close)
-    probes = probe_rows(form)
-    if not type(model).__name__.startswith("Gradient"):
-        probes = np.vstack([probes, with_gaps(probes)])
-    check_alike(models.library_of(model).answers_on_rows(probes), form, probes, model)
     for again in models.write(model, form), models.first_rounds(model, models.count_rounds(model)):
         stored = pickle.dumps(again)
         assert type(again) is type(model) and b"workflow_lib" not in stored
@@ -174,6 +169,6 @@ def test_a_model_that_is_written_wrongly_is_not_returned(monkeypatch):
     def one_step_low(threshold):
         return np.nextafter(threshold.astype(np.float32), np.float32("-inf"))
 
-    monkeypatch.setattr("workflow_lib.trees.xgboost_models.rounded_down", one_step_low)
+    monkeypatch.setattr("workflow_lib.trees.libraries.xgboost_json.rounded_down", one_step_low)
     with pytest.raises(UserError, match="does not predict the sum of its trees"):
         models.write(model, models.read(model))

@@ -14,10 +14,14 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.trees import models
 from workflow_lib.trees.damage import check_tree
 from workflow_lib.trees.routing import scores
-from workflow_lib.trees.sklearn_forests import FORESTS
 
 pytestmark = pytest.mark.sklearn_compat
 
+FORESTS = [
+    getattr(ensemble, stem + task)
+    for stem in ("RandomForest", "ExtraTrees", "Bagging")
+    for task in ("Classifier", "Regressor")
+]
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 6))
 NUMBER = 3 * X[:, 1] + X[:, 4]

@@ -66,9 +66,9 @@ def _load(path: Path, allow_pickle: bool, trust: Sequence[str]) -> Model:
 def from_own_format(content: bytes) -> Model:
     """The model that LightGBM or XGBoost saved as these bytes."""
     if content.startswith(LIGHTGBM_START):
-        from workflow_lib.trees.lightgbm_models import from_file
+        from workflow_lib.trees.libraries.lightgbm import from_file
     else:
-        from workflow_lib.trees.xgboost_models import from_file
+        from workflow_lib.trees.libraries.xgboost import from_file
     return from_file(content)
 
 

@@ -23,7 +23,7 @@ from workflow_lib.trees.rows import (
     column_names,
     transformed,
 )
-from workflow_lib.trees.sklearn_forests import member_codes
+from workflow_lib.trees.sklearn_forests import encoding_steps, member_codes
 from workflow_lib.trees.wrappers import unwrapped
 
 
@@ -45,7 +45,7 @@ def as_pool(ensemble: Any) -> Pool:
     pool = _from_list(inner) if isinstance(inner, list | tuple) else _from_ensemble(inner)
     if len(pool.classes) > np.iinfo(CLASS_CODE).max:
         raise UserError(f"{len(pool.classes)} classes are over the limit of 32767.")
-    return replace(pool, steps=steps)
+    return replace(pool, steps=steps + pool.steps)
 
 
 def _from_ensemble(ensemble: Any) -> Pool:
@@ -60,7 +60,9 @@ def _from_ensemble(ensemble: Any) -> Pool:
         if columns is not None and member.is_tree and columns.tolist() == [*range(n_features or 0)]:
             member = replace(member, columns=None)  # Saves a copy of the rows for each tree.
         members.append(member)
-    return Pool(tuple(members), classes, n_features, getattr(ensemble, "feature_names_in_", None))
+    steps = encoding_steps(ensemble)  # They check the names, and the trees get none.
+    names = None if steps else getattr(ensemble, "feature_names_in_", None)
+    return Pool(tuple(members), classes, n_features, names, steps)
 
 
 def _voter_codes(ensemble: VotingClassifier, position: int) -> np.ndarray:

@@ -10,18 +10,16 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.form import Tree
-from workflow_lib.trees.sklearn_trees import node_values, reached_nodes, read_tree
+from workflow_lib.trees.rows import rows_at
+from workflow_lib.trees.sklearn_trees import (
+    category_counts,
+    has_own_encoder,
+    node_values,
+    reached_nodes,
+    read_tree,
+)
 
-
-def take_rows(X: Any, positions: np.ndarray) -> Any:
-    """These rows of a frame, sparse matrix, list or array, in the same kind of container."""
-    if sparse.issparse(X):
-        return X.tocsr()[positions]
-    if hasattr(X, "iloc"):
-        return X.iloc[positions]
-    if isinstance(X, list | tuple):
-        return [X[position] for position in positions]
-    return X[positions] if hasattr(X, "shape") else np.asarray(X)[positions]
+take_rows = rows_at
 
 
 class Rows:
@@ -76,8 +74,9 @@ class Member:
 
     @property
     def is_tree(self) -> bool:
-        # A subclass may predict in a way of its own.
-        return type(self.estimator) in (DecisionTreeClassifier, ExtraTreeClassifier)
+        """Whether it can be walked directly. A subclass may predict in a way of its own."""
+        is_plain = type(self.estimator) in (DecisionTreeClassifier, ExtraTreeClassifier)
+        return is_plain and not has_own_encoder(self.estimator)
 
     @property
     def has_probabilities(self) -> bool:
@@ -105,7 +104,7 @@ class Member:
         """The class code for each row."""
         if self.is_tree:
             return self.answers_at(self.leaves(rows))
-        labels = np.ravel(self.estimator.predict(self._view(rows)))
+        labels = np.ravel(self.estimator.predict(self.view(rows)))
         classes = np.asarray(self.estimator.classes_)
         order = np.argsort(classes)
         own = order.take(np.searchsorted(classes, labels, sorter=order), mode="clip")
@@ -122,7 +121,7 @@ class Member:
         if self.is_tree:
             shares = node_values(self.estimator).take(self.leaves(rows), axis=0)
             return self._spread(shares, n_classes)
-        spread = self._spread(self.estimator.predict_proba(self._view(rows)), n_classes)
+        spread = self._spread(self.estimator.predict_proba(self.view(rows)), n_classes)
         broken = np.flatnonzero(~np.isfinite(spread).all(axis=1))
         if len(broken):
             spread[broken] = 0
@@ -134,7 +133,8 @@ class Member:
         spread[:, self.codes] = shares
         return spread
 
-    def _view(self, rows: Rows) -> Any:
+    def view(self, rows: Rows) -> Any:
+        """The rows as the estimator itself takes them."""
         if self.columns is not None:
             return rows.array[:, self.columns]
         model = self.estimator
@@ -165,6 +165,11 @@ class Pool:
     @property
     def is_forest(self) -> bool:
         return all(member.is_tree for member in self.members)
+
+    @property
+    def has_categories(self) -> bool:
+        """Whether its trees split on category codes, which the last of the `steps` then gives."""
+        return any(category_counts(member.estimator) is not None for member in self.members)
 
     @property
     def has_probabilities(self) -> bool:

@@ -1,15 +1,15 @@
 """Refusing a loaded model whose indices point outside it: the libraries follow them unchecked."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.trees.calibrated import tree_models
-from workflow_lib.trees.form import NOT_A_TREE, Model
-from workflow_lib.trees.library import Library
-from workflow_lib.trees.models import library_of
-from workflow_lib.trees.sklearn_forests import Forest, member_columns
+from workflow_lib.trees.form import NOT_A_TREE, Model, TreeSum
+from workflow_lib.trees.libraries.table import family_of, is_booster
+from workflow_lib.trees.library import Unreadable
+from workflow_lib.trees.sklearn_forests import member_columns
 from workflow_lib.trees.sklearn_trees import LEAF
 
 TREE = "sklearn.tree._tree.Tree"
@@ -28,8 +28,8 @@ CHECKED_TYPES = (
 
 
 def check_indices(model: Model, parts: Iterable[Model]) -> None:
-    """Check a model, and any tree among its `parts`, such as one in an earlier step."""
-    library = library_of(model)
+    """Check every tree and every tree model among a model's `parts`, however deep it lies."""
+    parts = [model, *(part for part in parts if part is not model)]
     for part in parts:
         kind = f"{type(part).__module__}.{type(part).__name__}"
         if kind == TREE:
@@ -38,20 +38,35 @@ def check_indices(model: Model, parts: Iterable[Model]) -> None:
             splits = np.flatnonzero(part.nodes["is_leaf"] == 0)
             children = np.column_stack([part.nodes["left"], part.nodes["right"]])[splits]
             _check_links(splits, children, len(part.nodes))
-            _check_columns(part.nodes["feature_idx"][splits], library.n_columns)
-    for one, _ in tree_models(model):
-        _check_model(library_of(one))
+    for part in parts:
+        if hasattr(part, "__dict__") and not isinstance(part, type):
+            _check_model(part)
 
 
-def _check_model(library: Library) -> None:
-    if isinstance(library, Forest):
-        for member, columns in zip(
-            library.model.estimators_, member_columns(library.model), strict=True
-        ):
-            check_tree(member.tree_, len(columns))
-            _check_columns(columns, library.n_columns)
+def _check_model(model: Model) -> None:
+    """A tree must test only the columns that the model around it will give it."""
+    held = vars(model)
+    if "tree_" in held and hasattr(model.tree_, "children_left"):
+        check_tree(model.tree_, model.n_features_in_)
+    family = family_of(model)
+    if family is None:
         return
-    form = library.read()
+    if "estimators_" in held:
+        members = model.estimators_
+        for member, columns in zip(members, member_columns(model), strict=True):
+            _check_columns(columns, model.n_features_in_)
+            for tree in member if isinstance(member, np.ndarray) else [member]:
+                if hasattr(tree, "tree_"):
+                    check_tree(tree.tree_, len(columns))
+    for predictors in held.get("_predictors", ()):
+        for nodes in (predictor.nodes for predictor in predictors):
+            _check_columns(nodes["feature_idx"][nodes["is_leaf"] == 0], model.n_features_in_)
+    if "_predictors" in held or is_booster(model):
+        with suppress(Unreadable):
+            _check_form(family.library()(model).read())
+
+
+def _check_form(form: TreeSum) -> None:
     for tree in form.trees:
         _check_links(np.arange(len(tree.column)), tree.child_nodes, tree.n_nodes)
         _check_columns(tree.column, form.n_columns)

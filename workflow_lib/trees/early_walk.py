@@ -35,8 +35,12 @@ class PackedTrees:
 
 def pack_trees(trees: Iterable[Tree], n_features: int, n_classes: int) -> PackedTrees:
     """Each leaf votes for its most probable class, and for the first of several."""
-    roots, packed, start = [], [], 0
+    roots = []
+    packed = []
+    start = 0
     for tree in trees:
+        if tree.categories_right.size:
+            raise ValueError("the compiled walk knows no splits on categories")
         n_splits = len(tree.column)
         # The leaves stand reversed at the end, where a child's `~number` finds them.
         links = np.concatenate([start + np.arange(n_splits), ~tree.values.argmax(axis=1)[::-1]])

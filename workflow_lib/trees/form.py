@@ -195,25 +195,20 @@ def linked_tree(children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return splits, leaves, number[children[splits]]
 
 
-def category_table(listed: dict[int, np.ndarray], n_splits: int, n_codes: int) -> np.ndarray:
-    """A table like `Tree.categories_right` that is true at the codes `listed` for each split."""
-    table = np.zeros((n_splits, n_codes + 1) if listed else (0, 0), dtype=bool)
-    for split, codes in listed.items():
-        table[split, codes] = True
-    return table
+def with_rows_in_every_leaf(tree: Tree) -> Tree:
+    """The tree with one row in each empty leaf, since SHAP values divide by these counts.
 
-
-def other_categories_sent(tree: Tree, right: bool) -> Tree:
-    """The same function, with the children swapped where other codes take the other side."""
-    if not tree.categories_right.size:
+    They are taken from the fullest leaves, so that the root keeps its count if it can.
+    """
+    given = np.asarray(tree.rows).astype(np.int64)
+    if given.min() >= 1:
         return tree
-    swap = np.isnan(tree.threshold) & (tree.categories_right[:, -1] != right)
-    return replace(
-        tree,
-        missing_right=tree.missing_right ^ swap,
-        children=np.where(swap[:, None], tree.children[:, ::-1], tree.children),
-        categories_right=tree.categories_right ^ swap[:, None],
-    )
+    rows = np.maximum(given, 1)
+    fullest = np.argsort(-rows, kind="stable")
+    spare = rows[fullest] - 1
+    owed = (rows - given).sum() - (np.cumsum(spare) - spare)
+    rows[fullest] -= owed.clip(0, spare)
+    return replace(tree, rows=rows)
 
 
 def rounded_down(threshold: np.ndarray) -> np.ndarray:

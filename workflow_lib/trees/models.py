@@ -3,73 +3,73 @@
 All but `write` also take it calibrated or thresholded. Of several tree models, they read the first.
 """
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
+from sklearn.multioutput import (
+    ClassifierChain,
+    MultiOutputClassifier,
+    MultiOutputRegressor,
+    RegressorChain,
+)
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.floats import usual_float_errors
+from workflow_lib.core.words import listed
 from workflow_lib.trees.calibrated import innermost, is_wrapped, tree_models, with_tree_models
-from workflow_lib.trees.form import Model, Table, TreeSum
-from workflow_lib.trees.library import SEVERAL_OUTPUTS, Library
-from workflow_lib.trees.probes import check_alike, probe_rows, with_gaps
+from workflow_lib.trees.checks import check_reading, check_writing
+from workflow_lib.trees.constraints import with_kept_constraints
+from workflow_lib.trees.form import Model, Table, TreeSum, with_rows_in_every_leaf
+from workflow_lib.trees.libraries.table import FAMILIES, family_of
+from workflow_lib.trees.library import SEVERAL_OUTPUTS, Categories, Library, Unreadable
+from workflow_lib.trees.probes import sample_of
 from workflow_lib.trees.rows import transformed
-from workflow_lib.trees.sklearn_boosting import (
-    GRADIENT_BOOSTING,
-    HISTOGRAM_BOOSTING,
-    GradientBoosting,
-    HistogramBoosting,
-)
-from workflow_lib.trees.sklearn_forests import FORESTS, Forest, subforest
-from workflow_lib.trees.wrappers import rewrapped, unwrapped
+from workflow_lib.trees.wrappers import given_labels, rewrapped, unwrapped
+
+_OF_SEVERAL_OUTPUTS = (MultiOutputClassifier, MultiOutputRegressor, ClassifierChain, RegressorChain)
 
 
 def library_of(model: Model) -> Library:
-    """The reader and writer of the model's last step. What has none is refused by name."""
+    """The reader and writer of the model's last step. What has none is `Unreadable`."""
     inner = innermost(model)[0]
-    if isinstance(inner, FORESTS):
-        return Forest(inner)
-    if isinstance(inner, GRADIENT_BOOSTING):
-        return GradientBoosting(inner)
-    if isinstance(inner, HISTOGRAM_BOOSTING):
-        return HistogramBoosting(inner)
-    # By name, so that an optional library is imported only for a model of its own.
-    packages = {kind.__module__.partition(".")[0] for kind in type(inner).__mro__}
-    if "lightgbm" in packages:
-        from workflow_lib.trees.lightgbm_models import LightGBM
-
-        return LightGBM(inner)
-    if "xgboost" in packages:
-        from workflow_lib.trees.xgboost_models import XGBoost
-
-        return XGBoost(inner)
-    if isinstance(inner, MultiOutputClassifier | MultiOutputRegressor):
+    if family := family_of(inner):
+        return family.library()(inner, given_labels(tree_models(model)[0][0]))
+    if isinstance(inner, _OF_SEVERAL_OUTPUTS):
         raise UserError(f"{type(inner).__name__} {SEVERAL_OUTPUTS}")
-    name = f"{type(inner).__name__}{' (CatBoost)' * ('catboost' in packages)}"
-    raise UserError(
-        f"this {name} cannot be shrunk. Pass scikit-learn's random forest, extra trees, bagged "
-        "trees or gradient boosting, a LightGBM or XGBoost model, or a Pipeline that ends in one."
+    raise Unreadable(
+        f"this {type(inner).__name__} is not a tree model that ensprune reads. Those are of the "
+        f"families {listed(FAMILIES)}, alone or at the end of a Pipeline."
     )
 
 
+@usual_float_errors
 def read(model: Model) -> TreeSum:
     return library_of(model).read()
 
 
+@usual_float_errors
+def read_checked(model: Model, X: Table) -> TreeSum:
+    """`read`, behind the check on entry, and with only the constraints that the trees keep.
+
+    The library must answer as the form does: on some rows of `X`, on those rows with gaps and with
+    unseen categories, and beside thresholds. Otherwise the model is `Unreadable`.
+    """
+    _refuse_matrices(X)
+    library = library_of(model)
+    form = library.read()
+    check_reading(library, form, transformed(innermost(model)[1], sample_of(X)))
+    return with_kept_constraints(form)
+
+
+@usual_float_errors
 def write(model: Model, form: TreeSum) -> Model:
     """A model of the class that came in, with the trees and the base of `form`.
 
     Its library must answer as the form does, on rows with gaps and with cells beside thresholds.
     """
+    form = replace(form, trees=[with_rows_in_every_leaf(tree) for tree in form.trees])
     written = library_of(model).write(form)
-    library, rows = library_of(written), probe_rows(form)
-    check_alike(library.answers_on_rows(rows), form, rows, written)
-    rows = with_gaps(rows)
-    try:
-        given = library.answers_on_rows(rows)
-    except ValueError:  # Not every model takes missing values.
-        return rewrapped(model, written)
-    check_alike(given, form, rows, written)
+    check_writing(library_of(written), form)
     return rewrapped(model, written)
 
 
@@ -87,27 +87,32 @@ def classes_of(model: Model) -> np.ndarray | None:
     return library_of(model).classes
 
 
+def stored_categories(model: Model) -> Categories:
+    """The values that the last step knows for its columns of categories, if it is a tree model."""
+    return library_of(model).categories if family_of(innermost(model)[0]) else {}
+
+
 def first_rounds(model: Model, count: int) -> Model:
     """A copy of the model with only its first trees or rounds, untouched."""
     cut = (rewrapped(one, library_of(one).first_rounds(count)) for one, _ in tree_models(model))
     return with_tree_models(model, cut)
 
 
-def with_trees(model: Model, kept: Sequence[int]) -> Model:
-    """A copy of a forest with only these trees, untouched."""
-    cut = (rewrapped(one, subforest(unwrapped(one)[0], kept)) for one, _ in tree_models(model))
-    return with_tree_models(model, cut)
-
-
+@usual_float_errors
 def rows_of(model: Model, X: Table) -> Table:
     """`X` as the model's trees see it: checked, and an array or CSR matrix of the form's dtype."""
-    if type(X).__module__.startswith(("lightgbm", "xgboost")):
-        raise UserError(f"X is a {type(X).__name__}. Give the array or frame that it was made of.")
+    _refuse_matrices(X)
     return library_of(model).rows(transformed(innermost(model)[1], X))
 
 
+@usual_float_errors
 def answers(model: Model, X: Table) -> np.ndarray:
     """The library's own probabilities, (rows, classes), or for regression predictions, (rows,)."""
     if is_wrapped(model):
         return model.predict_proba(X)
     return library_of(model).answers(transformed(unwrapped(model)[1], X))
+
+
+def _refuse_matrices(X: Table) -> None:
+    if type(X).__module__.startswith(("lightgbm", "xgboost")):
+        raise UserError(f"X is a {type(X).__name__}. Give the array or frame that it was made of.")

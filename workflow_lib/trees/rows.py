@@ -29,6 +29,17 @@ def transformed(steps: Sequence[Model], X: Table) -> Table:
     return X
 
 
+def rows_at(X: Table, positions: np.ndarray) -> Table:
+    """These rows of a frame, sparse matrix, list or array, in the same kind of container."""
+    if sparse.issparse(X):
+        return X.tocsr()[positions]
+    if hasattr(X, "iloc"):
+        return X.iloc[positions]
+    if isinstance(X, list | tuple):
+        return [X[position] for position in positions]
+    return X[positions] if hasattr(X, "shape") else np.asarray(X)[positions]
+
+
 def column_names(X: Table) -> list[str] | None:
     names = list(getattr(X, "columns", ()))
     return names if any(isinstance(name, str) for name in names) else None

@@ -1,4 +1,4 @@
-"""scikit-learn's random forests, extra trees and bagged trees, for both tasks.
+"""The parts of a scikit-learn forest or bagger: its trees, their columns, classes and rows.
 
 Beside public attributes it uses a bagger's `_seeds`, `_sample_weight` and the counts of samples.
 Its tests run on the oldest and the newest supported scikit-learn.
@@ -8,95 +8,16 @@ from collections.abc import Sequence
 from copy import copy, deepcopy
 
 import numpy as np
-from sklearn import ensemble
 from sklearn.base import clone
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.words import counted, quoted
-from workflow_lib.trees.form import Model, TreeSum
-from workflow_lib.trees.library import Library, check_fitted, refuse_several_outputs
-from workflow_lib.trees.sklearn_trees import read_tree, with_tree
+from workflow_lib.trees.form import Model
+from workflow_lib.trees.sklearn_trees import has_own_encoder
 
-FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-    ensemble.BaggingClassifier,
-    ensemble.BaggingRegressor,
-)
-
-
-class Forest(Library):
-    boosted = False
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        check_fitted(model, "estimators_")
-        for position, member in enumerate(model.estimators_):
-            if not isinstance(member, DecisionTreeClassifier | DecisionTreeRegressor):
-                raise UserError(
-                    f"this {type(model).__name__} holds {type(member).__name__} models, and only "
-                    "decision trees can be shrunk. `prune` takes any members."
-                )
-            refuse_several_outputs(model, member.n_outputs_)
-            if self.classes is not None:
-                member_codes(model, position)
-
-    @property
-    def n_rounds(self) -> int:
-        return len(self.model.estimators_)
-
-    def read(self) -> TreeSum:
-        forest, trees = self.model, []
-        n_outputs = 1 if self.classes is None else len(self.classes)
-        lowest, highest = np.full((2, forest.n_features_in_), [[1], [-1]], dtype=np.int8)
-        for member, columns in zip(forest.estimators_, member_columns(forest), strict=True):
-            codes = np.asarray(getattr(member, "classes_", [0]), dtype=np.intp)
-            trees.append(read_tree(member, columns, codes, n_outputs))
-            signs = 0 if member.monotonic_cst is None else np.asarray(member.monotonic_cst)
-            lowest[columns] = np.minimum(lowest[columns], signs)
-            highest[columns] = np.maximum(highest[columns], signs)
-        monotonic = np.where(lowest == highest, lowest, 0)  # What all trees with a column promise.
-        base, categories = np.zeros(n_outputs), np.zeros(len(monotonic), dtype=int)
-        return TreeSum(
-            trees, base, "identity", True, self.classes, monotonic, categories, np.float32
-        )
-
-    def write(self, form: TreeSum) -> Model:
-        """Each bagged tree is given the columns that it tests, and no others."""
-        small = subforest(self.model, [0])
-        template, bagged = small.estimators_[0], hasattr(small, "estimators_features_")
-        if self.classes is not None:  # One array for all the trees, which a pickle stores once.
-            template.classes_, template.n_classes_ = np.arange(len(form.base)), len(form.base)
-        for name in _lists_per_tree(small):
-            setattr(small, name, [])
-        for position, tree in enumerate(form.trees):
-            columns = np.arange(form.n_columns)
-            if bagged:
-                columns = np.unique(tree.column if len(tree.column) else [0]).astype(np.int32)
-                small.estimators_features_.append(columns)
-            member = with_tree(template, tree, columns, form.base)
-            member.random_state = position
-            if bagged and member.monotonic_cst is not None:
-                member.monotonic_cst = form.monotonic[columns].tolist()
-            small.estimators_.append(member)
-        small.n_estimators = len(form.trees)
-        if bagged:
-            small._seeds = np.arange(len(form.trees), dtype=np.int32)
-        return small
-
-    def first_rounds(self, count: int) -> Model:
-        return subforest(self.model, range(count))
-
-    def answers_on_rows(self, rows: np.ndarray) -> np.ndarray:
-        """As scikit-learn's own class answers, since a subclass may add to what the trees say."""
-        plain = copy(self)
-        plain.model = copy(self.model)
-        plain.model.__class__ = next(kind for kind in FORESTS if isinstance(self.model, kind))
-        plain.model.n_jobs, plain.model.verbose = None, 0
-        return Library.answers_on_rows(plain, rows)
+_ENCODER_STEPS = ["the forest's categories", "the forest's order"]
 
 
 def member_columns(forest: Model) -> list[np.ndarray]:
@@ -110,7 +31,8 @@ def member_codes(forest: Model, position: int) -> np.ndarray:
 
     A forest shows every tree all its classes, as codes. Only a bagged member may know fewer.
     """
-    own, n_classes = np.asarray(forest.estimators_[position].classes_), len(forest.classes_)
+    own = np.asarray(forest.estimators_[position].classes_)
+    n_classes = len(forest.classes_)
     bagged = hasattr(forest, "estimators_features_")
     if own.tolist() == list(range(n_classes)) or (
         bagged and set(own.tolist()) <= set(range(n_classes))
@@ -143,7 +65,8 @@ def subforest(forest: Model, kept: Sequence[int]) -> Model:
         small.__dict__.pop(name, None)
     if hasattr(small, "_sample_weight"):
         small._sample_weight = None  # A number per training row can outweigh all the trees.
-    small.n_estimators, small.oob_score, small.warm_start = len(kept), False, False
+    small.n_estimators = len(kept)
+    small.oob_score = small.warm_start = False
     return deepcopy(small)
 
 
@@ -156,7 +79,47 @@ def unfitted_like(forest: Model) -> Model:
     return empty
 
 
-def _lists_per_tree(forest: Model) -> list[str]:
+def first_members(forest: Model, count: int) -> Model:
+    """A forest of the first trees, which shares them with the original."""
+    view = _view(forest, range(count))
+    view.n_estimators = count
+    return view
+
+
+def without_workers(forest: Model) -> Model:
+    """A view of the forest that predicts in this thread, and prints nothing."""
+    view = copy(forest)
+    view.n_jobs = None
+    view.verbose = 0
+    return view
+
+
+def encoding_steps(forest: Model) -> tuple[Model, ...]:
+    """For a forest with `categorical_features`, a step that gives its trees' numbers."""
+    if not has_own_encoder(forest):
+        return ()
+    # The forest's own transformer puts the categories first.
+    places = np.argsort(np.argsort(~forest.is_categorical_, kind="stable")).tolist()
+    reorder = ColumnTransformer([("all", "passthrough", places)]).set_output(transform="default")
+    reorder.fit(np.zeros((1, len(places))))
+    return (Pipeline(list(zip(_ENCODER_STEPS, [forest._preprocessor, reorder], strict=True))),)
+
+
+def behind_steps(steps: Sequence[Model], forest: Model) -> Model:
+    """A new forest after these steps. It takes back its own `encoding_steps`, in place."""
+    if steps and list(getattr(steps[-1], "named_steps", ())) == _ENCODER_STEPS:
+        encoder = steps[-1][0]
+        steps = steps[:-1]
+        forest._preprocessor = encoder
+        forest._categorical_encoder = encoder.named_transformers_["categorical"]
+        forest._categorical_counts = forest.estimators_[0]._categorical_counts
+        forest.is_categorical_ = forest.estimators_[0].is_categorical_
+        if hasattr(encoder, "feature_names_in_"):
+            forest.feature_names_in_ = encoder.feature_names_in_
+    return make_pipeline(*steps, forest) if steps else forest
+
+
+def lists_per_tree(forest: Model) -> list[str]:
     """`estimators_` and the like. A subclass may have more, as imbalanced-learn's has."""
     return [
         name
@@ -168,7 +131,7 @@ def _lists_per_tree(forest: Model) -> list[str]:
 def _view(forest: Model, kept: Sequence[int]) -> Model:
     """A forest of these trees, which shares them with the original."""
     view = copy(forest)
-    for name in _lists_per_tree(forest):
+    for name in lists_per_tree(forest):
         setattr(view, name, [getattr(forest, name)[position] for position in kept])
     if len(getattr(forest, "_seeds", ())) == len(forest.estimators_):
         view._seeds = forest._seeds[list(kept)]

@@ -1,13 +1,46 @@
-"""One scikit-learn decision tree, read and written through the state that it is pickled with."""
+"""One scikit-learn decision tree, read and written through the state that it is pickled with.
+
+Version 1.10 added splits on categories. Their meaning is that of `goes_left` in its
+sklearn/tree/_utils.pxd.
+"""
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
+from workflow_lib.trees.codes import words_of
 from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
 
 LEAF = -1
 UNDEFINED = -2
+
+# The values of `split_kind`, which is LEAF at a leaf.
+BY_THRESHOLD = 0
+BY_SET = 1
+BY_HASH = 2
+
+CATEGORY_WORDS = 8
+"""The uint32 words in a set of categories, here and in histogram boosting."""
+
+
+def has_own_encoder(model: Model) -> bool:
+    """Whether a forest or a tree turns categories into codes before its trees are walked."""
+    return getattr(model, "_categorical_encoder", None) is not None
+
+
+def encoded_values(encoder: Model, coded: np.ndarray) -> dict[int, list[object]]:
+    """For each column that is `coded`, what an ordinal encoder knows of it, without NaN."""
+    return {
+        int(column): [value for value in values.tolist() if value == value]
+        for column, values in zip(np.flatnonzero(coded), encoder.categories_, strict=True)
+    }
+
+
+def category_counts(member: Model) -> np.ndarray | None:
+    """The categories of each of the tree's columns, and 0 for numbers. None if there are none."""
+    counts = getattr(member, "_categorical_counts", None)
+    return None if counts is None else np.where(counts < 0, 0, np.maximum(counts, 1))
 
 
 def node_values(member: Model) -> np.ndarray:
@@ -31,19 +64,54 @@ def reached_nodes(member: Model, X: Table) -> np.ndarray:
 def read_tree(member: Model, columns: np.ndarray, codes: np.ndarray, n_outputs: int) -> Tree:
     """A fitted tree, whose own columns and outputs are the model's `columns` and `codes`."""
     tree = member.tree_
-    leaves, splits = tree.children_left == LEAF, tree.children_left != LEAF
-    number = np.where(leaves, ~(np.cumsum(leaves) - 1), np.cumsum(splits) - 1)
+    is_leaf = tree.children_left == LEAF
+    leaves = np.flatnonzero(is_leaf)
+    splits = np.flatnonzero(~is_leaf)
+    number = np.empty(len(is_leaf), dtype=np.int32)
+    number[splits] = np.arange(len(splits))
+    number[leaves] = ~np.arange(len(leaves))
     children = np.column_stack([tree.children_left[splits], tree.children_right[splits]])
-    values = np.zeros((leaves.sum(), n_outputs))
-    values[:, codes] = tree.value[leaves, 0]
-    return Tree(
-        columns[tree.feature[splits]].astype(np.uint32),
-        tree.threshold[splits],
-        tree.missing_go_to_left[splits] == 0,
-        number[children].astype(np.int32),
-        values,
-        tree.n_node_samples[leaves],
+    values = own_values = node_values(member).take(leaves, axis=0)
+    if not np.array_equal(codes, np.arange(n_outputs)):
+        values = np.zeros((len(leaves), n_outputs))
+        values[:, codes] = own_values
+    read = Tree(
+        column=columns[tree.feature[splits]].astype(np.uint32),
+        threshold=tree.threshold[splits],
+        missing_right=tree.missing_go_to_left[splits] == 0,
+        children=number[children],
+        values=values,
+        rows=tree.n_node_samples[leaves],
     )
+    counts = category_counts(member)
+    if counts is None:
+        return read
+    return _with_categories(read, tree.__getstate__()["nodes"][splits], counts)
+
+
+def _with_categories(tree: Tree, splits: np.ndarray, counts: np.ndarray) -> Tree:
+    """The tree with its splits on categories, from their records. An unknown one is missing."""
+    coded = splits["split_kind"] != BY_THRESHOLD
+    if not coded.any():
+        return tree
+    codes = np.arange(counts.max() + 1, dtype=np.uint32)
+    words = splits["left_cat_bitset"]
+    in_set = words[:, codes // 32 % CATEGORY_WORDS] >> codes % 32
+    is_hashed = splits["split_kind"][:, None] == BY_HASH
+    left = np.where(is_hashed, _mixed(words[:, :1] ^ codes), in_set) & 1
+    known = codes < counts[splits["feature"], None]
+    return replace(
+        tree,
+        threshold=np.where(coded, np.nan, tree.threshold),
+        categories_right=np.where(known, left == 0, tree.missing_right[:, None]),
+    )
+
+
+def _mixed(words: np.ndarray) -> np.ndarray:
+    """Chris Wellons' hash lowbias32, by which extra trees send categories to either side."""
+    for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B)):
+        words = (words ^ words >> shift) * np.uint32(factor)
+    return words ^ words >> 16
 
 
 def with_tree(template: Model, tree: Tree, columns: np.ndarray, shift: np.ndarray) -> Model:
@@ -51,8 +119,9 @@ def with_tree(template: Model, tree: Tree, columns: np.ndarray, shift: np.ndarra
 
     It takes only the model's `columns`, which are sorted.
     """
-    kind, _, state = template.tree_.__reduce__()
-    nodes, splits = nodes_of(tree), slice(len(tree.column))
+    kind, arguments, state = template.tree_.__reduce__()
+    nodes = nodes_of(tree)
+    splits = slice(len(tree.column))
     # Zeros first: the padding between a node's fields is saved too, and must not vary.
     table = np.zeros(tree.n_nodes, dtype=state["nodes"].dtype)
     table["left_child"] = table["right_child"] = LEAF
@@ -66,12 +135,28 @@ def with_tree(template: Model, tree: Tree, columns: np.ndarray, shift: np.ndarra
     values = nodes.values + shift
     values[splits] = values[splits].astype(np.float32)  # No prediction reads them, so compress.
 
+    shape = [len(columns), np.array([values.shape[1]], dtype=np.intp), 1]
+    if "split_kind" in state["nodes"].dtype.names:
+        counts = category_counts(template)
+        shape.append(np.full(len(columns), -1, np.intp) if counts is None else arguments[3])
+        _write_kinds(table, tree, counts)
     member = copy(template)
     member.n_features_in_ = len(columns)
-    member.tree_ = kind(len(columns), np.array([values.shape[1]], dtype=np.intp), 1)
-    shape = {"max_depth": int(nodes.depth.max()), "node_count": tree.n_nodes}
-    member.tree_.__setstate__({**state, **shape, "nodes": table, "values": values[:, None]})
+    member.tree_ = kind(*shape)
+    size = {"max_depth": int(nodes.depth.max()), "node_count": tree.n_nodes}
+    member.tree_.__setstate__({**state, **size, "nodes": table, "values": values[:, None]})
     return member
+
+
+def _write_kinds(table: np.ndarray, tree: Tree, counts: np.ndarray | None) -> None:
+    table["split_kind"][len(tree.column) :] = LEAF
+    if counts is None:
+        return
+    for split in np.flatnonzero(np.isnan(tree.threshold)):
+        right = tree.categories_right[split, : counts[tree.column[split]]]
+        table["split_kind"][split] = BY_SET
+        table["threshold"][split] = UNDEFINED
+        table["left_cat_bitset"][split] = words_of(np.flatnonzero(~right), CATEGORY_WORDS)
 
 
 def _impurity(nodes: Nodes) -> np.ndarray:
@@ -95,7 +180,7 @@ def set_leaves(member: Model, leaf_values: np.ndarray, merge_within: float) -> N
     A subtree whose leaves differ by at most `merge_within` in every class becomes one leaf. Each
     node's value becomes the mean of the leaves below it, weighted by their training rows.
     """
-    kind, (n_columns, _, n_outputs), state = member.tree_.__reduce__()
+    kind, (n_columns, _, n_outputs, *rest), state = member.tree_.__reduce__()
     nodes, n_classes = state["nodes"].copy(), leaf_values.shape[1]
     left, right = nodes["left_child"], nodes["right_child"]
     weight = nodes["weighted_n_node_samples"][:, None]
@@ -121,7 +206,7 @@ def set_leaves(member: Model, leaf_values: np.ndarray, merge_within: float) -> N
     kept = np.zeros(len(alive), dtype=nodes.dtype)
     for field in nodes.dtype.names:
         kept[field] = nodes[field][alive]
-    member.tree_ = kind(n_columns, np.array([n_classes], dtype=np.intp), n_outputs)
+    member.tree_ = kind(n_columns, np.array([n_classes], dtype=np.intp), n_outputs, *rest)
     shape = {"max_depth": len(levels) - 1, "node_count": len(alive)}
     member.tree_.__setstate__({**state, **shape, "nodes": kept, "values": values[alive, None]})
     if member.n_classes_ != n_classes:  # A bagged tree that never saw a class may now vote for it.

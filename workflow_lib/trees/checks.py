@@ -1,0 +1,95 @@
+"""The checks on entry and on exit: a library must give the answers that our form of it gives."""
+
+import warnings
+from collections.abc import Iterator
+from importlib import import_module
+
+import numpy as np
+
+from workflow_lib.core.errors import UserError
+from workflow_lib.trees.codes import with_own_codes
+from workflow_lib.trees.form import Model, Table, TreeSum
+from workflow_lib.trees.libraries.table import family_of
+from workflow_lib.trees.library import Library, Unreadable
+from workflow_lib.trees.probes import probe_rows, table_with_gaps, table_with_unseen, with_gaps
+from workflow_lib.trees.routing import scores
+
+
+def check_reading(library: Library, form: TreeSum, sample: Table) -> None:
+    """Raise `Unreadable` unless `form` answers as the library does, on and around these rows."""
+    with warnings.catch_warnings(action="ignore"):  # The real work repeats those that matter.
+        where = next(_disagreements(library, form, sample), None)
+    if where:
+        raise Unreadable(misread(library.model, where))
+
+
+def check_writing(written: Library, form: TreeSum) -> None:
+    """Refuse a model that was written from `form`, unless it answers as that does."""
+    if where := next(_disagreements_on_probes(written, form), None):
+        raise UserError(misread(written.model, where))
+
+
+def misread(model: Model, where: str) -> str:
+    """Say that a model answers otherwise than we expect, and what is known of the cause."""
+    family = family_of(model)
+    package = family.package if family else "sklearn"
+    methods = [getattr(type(model), name, None) for name in ("predict", "predict_proba")]
+    if any(method and not method.__module__.startswith(package) for method in methods):
+        cause = "Its class has a predict or predict_proba method of its own."
+    else:
+        cause = (
+            "It may have a setting that changes its predictions, or "
+            f"{package} {import_module(package).__version__} stores models in a way that this "
+            "version of ensprune does not know."
+        )
+    return (
+        f"this {type(model).__name__} does not predict the sum of its trees as ensprune reads "
+        f"them, {where}. {cause}"
+    )
+
+
+def _disagreements(library: Library, form: TreeSum, sample: Table) -> Iterator[str]:
+    rows = library.rows(sample)
+    try:
+        given = library.answers(sample)
+    except (TypeError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise UserError(f"this {type(library.model).__name__} cannot take X: {reason}") from None
+    if not _alike(given, form, rows, library.precision):
+        yield "on the given rows"
+    changed = {"on rows with gaps": table_with_gaps(sample)}
+    if form.n_categories.any():
+        coded = np.flatnonzero(form.n_categories).tolist()
+        changed["on unseen categories"] = table_with_unseen(sample, coded)
+    for where, X in changed.items():
+        try:
+            given = library.answers(X)
+            rows = library.rows(X)
+        except (TypeError, ValueError):  # Not every model takes such rows.
+            continue
+        if not _alike(given, form, rows, library.precision):
+            yield where
+    yield from _disagreements_on_probes(library, form)
+
+
+def _disagreements_on_probes(library: Library, form: TreeSum) -> Iterator[str]:
+    def agrees_on(rows: np.ndarray) -> bool:
+        given = library.answers_on_rows(with_own_codes(rows, form))
+        return _alike(given, form, rows, library.precision)
+
+    rows = probe_rows(form)
+    if not agrees_on(rows):
+        yield "beside its thresholds"
+    try:
+        if not agrees_on(with_gaps(rows)):
+            yield "on rows with gaps"
+    except ValueError:  # Not every model takes missing values.
+        return
+
+
+def _alike(given: np.ndarray, form: TreeSum, rows: Table, precision: float) -> bool:
+    expected = form.answers(scores(form, rows))
+    size = np.abs(expected) + np.abs(expected).mean()
+    if form.link == "identity":  # The leaves may cancel, but their rounding does not.
+        size += np.abs(form.trees[0].values).max() + np.abs(form.base).max()
+    return given.shape == expected.shape and bool((abs(given - expected) <= precision * size).all())
