@@ -24,7 +24,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.trees.damage import check_tree
-from workflow_lib.trees.models import with_trees
+from workflow_lib.trees.sklearn_forests import subforest
 from workflow_lib.trees.sklearn_trees import set_leaves
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
@@ -57,7 +57,7 @@ def test_the_result_is_a_sound_model_of_the_same_class(kind, labels):
     answers = small.predict_proba(fresh[0] * 3)
     assert answers.min() >= 0 and answers.max() <= 1 + 1e-12
     np.testing.assert_allclose(answers.sum(axis=1), 1)
-    assert error(small, fresh) < error(with_trees(full, range(4)), fresh)
+    assert error(small, fresh) < error(subforest(full, range(4)), fresh)
     for member in small.estimators_:
         check_tree(member.tree_, 5)
     assert len(clone(small).fit(*train).estimators_) == 4
@@ -65,7 +65,7 @@ def test_the_result_is_a_sound_model_of_the_same_class(kind, labels):
 
 def test_five_trees_close_most_of_the_gap(forest):
     small = shrink(forest, X, y, size=5, random_state=0)
-    first = np.mean([error(with_trees(forest, range(at, at + 5))) for at in range(0, 60, 5)])
+    first = np.mean([error(subforest(forest, range(at, at + 5))) for at in range(0, 60, 5)])
     assert first - error(small) > 0.6 * (first - error(forest)) > 0
     assert not small.oob_score and not [name for name in vars(small) if name.endswith("score_")]
     assert not hasattr(small, "oob_decision_function_")
