@@ -5,11 +5,13 @@ import re
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import make_scorer, recall_score, roc_auc_score
 
-from workflow_lib import adequate_size, prune
+from workflow_lib import PrunedEnsembleClassifier, adequate_size, prune
 from workflow_lib.core.votes import Probabilities, Votes
+from workflow_lib.estimators.default_metric import default_metric
 from workflow_lib.pruners.by_metric import ranking_products
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -31,24 +33,68 @@ def auc(model, X, y):
     return roc_auc_score(y == "fraud", model.predict_proba(X)[:, 0])
 
 
-def test_the_warning_names_the_aucs_and_its_advice_helps(rare):
+def test_with_a_rare_class_the_default_keeps_the_ranking(rare):
+    forest, validation, test = rare
+    model = prune(forest, *validation)
+    named = prune(forest, *validation, metric="roc_auc")
+    assert model.selected_.tolist() == named.selected_.tolist()
+    assert len(model.selected_) == 30
+    assert auc(model, *test) > auc(forest, *test) - 0.015
+
+
+def test_so_does_the_estimator(rare):
+    forest, validation, _ = rare
+    model = PrunedEnsembleClassifier(FrozenEstimator(forest)).fit(*validation)
+    assert model.selected_.tolist() == prune(forest, *validation).selected_.tolist()
+
+
+@pytest.mark.parametrize(
+    ("y", "expected"),
+    [
+        ([0] * 95 + [1] * 5, "roc_auc"),
+        ([0] * 5 + [1] * 95, "roc_auc"),
+        ([0] * 50 + [1] * 45 + [2] * 5, "roc_auc"),
+        ([0] * 60 + [1] * 40, "error"),
+        ([0] * 40 + [1] * 30 + [2] * 30, "error"),
+    ],
+)
+def test_the_default_metric(y, expected):
+    assert default_metric(Votes(np.array([y]), np.array(y), max(y) + 1)).name == expected
+
+
+def test_without_a_rare_class_the_default_is_the_error_unless_that_spoils_the_ranking():
+    forest, validation, _ = fitted(class_sep=2)
+    for_error = prune(forest, *validation, metric="error")
+    assert prune(forest, *validation).selected_.tolist() == for_error.selected_.tolist()
+
+    X, y = make_classification(6000, 60, n_informative=40, class_sep=0.7, random_state=0)
+    forest = ExtraTreesClassifier(60, max_features=1, random_state=0).fit(X[:1000], y[:1000])
+    with pytest.warns(UserWarning, match="ranked worse"):
+        prune(forest, X[1000:], y[1000:], metric="error")
+    model = prune(forest, X[1000:], y[1000:])
+    before, after = (
+        roc_auc_score(y[1000:], m.predict_proba(X[1000:])[:, 1]) for m in (forest, model)
+    )
+    assert after > before - 0.015
+    assert len(model.selected_) < 60
+
+
+def test_a_named_error_gets_a_warning_with_the_aucs(rare):
     forest, validation, test = rare
     with pytest.warns(UserWarning, match="pass metric='roc_auc'.$") as caught:
-        plain = prune(forest, *validation)
+        plain = prune(forest, *validation, metric="error")
     figures = re.findall(r"\d\.\d{3}", str(caught[0].message))
     assert figures[0] == f"{auc(forest, *validation):.3f}"
     assert figures[-1] == f"{auc(plain, *validation):.3f}"
     assert caught[0].filename == __file__
-    ranked = prune(forest, *validation, metric="roc_auc")
-    assert len(ranked.selected_) == 30
-    assert auc(plain, *test) + 0.02 < auc(ranked, *test) > auc(forest, *test) - 0.02
+    assert auc(plain, *test) + 0.02 < auc(prune(forest, *validation), *test)
 
 
 @pytest.mark.parametrize(
     ("given", "advice"),
     [
-        ({"size": 3}, "a larger size, or metric='roc_auc' and no size"),
-        ({"size": 3, "metric": "roc_auc"}, "a larger size.$"),
+        ({"size": 3, "metric": "error"}, "a larger size, or metric='roc_auc' and no size"),
+        ({"size": 3}, "a larger size.$"),
         ({"size": 3, "method": "reduce_error"}, "method='auto' and metric='roc_auc'"),
     ],
 )
@@ -68,7 +114,7 @@ def test_a_scorer_guides_the_selection(rare, method):
     forest, validation, _ = rare
     recall = make_scorer(recall_score, pos_label="fraud")
     with pytest.warns(UserWarning, match="ranked worse"):
-        plain = prune(forest, *validation, method, size=5)
+        plain = prune(forest, *validation, method, size=5, metric="error")
         guided = prune(forest, *validation, method, size=5, metric=recall)
     assert recall(guided, *validation) > recall(plain, *validation)
 

@@ -53,6 +53,7 @@ def test_missing_values_and_absent_classes(kind):
         ("subbagging", 0.5),
         ("extra_trees", 0),
         ("random_subspaces", 0),
+        ("randomised_splits", 0),
     ],
 )
 def test_out_of_bag_rows_are_the_only_ones_that_a_full_tree_gets_wrong(kind, share):

@@ -4,12 +4,14 @@ from typing import Any
 
 import pandas as pd
 
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.voting import two_largest
 from workflow_lib.estimators.parallel_inputs import check_between, count_votes, member_votes
 from workflow_lib.pools.adapters import as_pool, checked_rows
 from workflow_lib.sequential.difficulty import SIGNIFICANCE, tie_p_values
 
 
+@usual_float_errors
 def difficult_instances(ensemble: Any, X: Any, significance: float = SIGNIFICANCE) -> pd.DataFrame:
     """Test, for each row, whether the two classes with the most votes are equally likely.
 

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.estimators.parallel_inputs import check_between, count_votes, member_votes
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows
@@ -52,6 +53,7 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         self.confidence = confidence
         self.rule = rule
 
+    @usual_float_errors
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """Fit the ensemble unless it is frozen, and precompute the stopping table."""
         check_between("confidence", self.confidence, 0.5, 1, or_high=True)
@@ -82,6 +84,7 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         codes = self._poll(X).predictions
         return self.classes_[codes]
 
+    @usual_float_errors
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes): the whole ensemble's probabilities. Every member is asked.
 
@@ -128,6 +131,7 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         is_valid = rows.shape[1:] == (pool.n_features,) and not np.count_nonzero(np.isinf(rows))
         return rows if is_valid else None
 
+    @usual_float_errors
     def _poll(self, X: Any) -> Poll:
         trees = getattr(self, "_trees", None)
         if trees is not None and (plain := self._plain_rows(X)) is not None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workflow_lib.core.metric import RARE_SHARE, Metric
+from workflow_lib.core.metric import RARE_SHARE, Answers, Metric
 from workflow_lib.core.problem import Problem, answers_of
 from workflow_lib.core.selection import Selection, VotingRule
 from workflow_lib.core.votes import Votes
@@ -21,6 +21,7 @@ AUC = replace(METRICS["roc_auc"], function=METRICS["roc_auc"].quick or METRICS["
 CLEARLY_WORSE = 0.015
 EXPECTED_LOSS = 0.01
 WEIGHT_OF_CHOSEN = 1 / 3
+"""The share of their lead on the validation rows that chosen trees keep on new rows."""
 
 
 def losses_to_report(
@@ -34,7 +35,7 @@ def losses_to_report(
             f"The {metric.label} is undefined on the validation rows, so it did not guide the "
             "selection. Give rows of every class."
         )
-    if fall := _fall_in_auc(votes, selection, all(member.is_tree for member in pool.members)):
+    if fall := clear_fall_in_auc(votes, selection) or _hidden_fall_in_auc(pool, votes, selection):
         yield (
             f"With {counted(selection.size, 'member')}, rows are ranked worse than by all "
             f"{votes.n_members}: the ROC AUC on the validation rows falls {fall}. If you use the "
@@ -50,25 +51,40 @@ def _advice(pruner: Pruner, metric: Metric) -> str:
     return "a larger size, or metric='roc_auc' and no size" if pruner.size else "metric='roc_auc'"
 
 
-def _fall_in_auc(votes: Votes, selection: Selection, are_trees: bool) -> str:
-    """The fall as "from ... to ...", or "" unless it is clear."""
-    rule: VotingRule = "majority" if votes.probabilities is None else "average"
-    whole = answers_of(votes, Selection(np.arange(votes.n_members), voting=rule))
+def clear_fall_in_auc(votes: Votes, selection: Selection) -> str:
+    """The fall from the whole pool as "from ... to ...", or "" if it is small or may be chance."""
+    whole = _whole_pools_answers(votes)
     kept = answers_of(votes, selection)
-    before, after = AUC.score(whole), AUC.score(kept)
+    before = AUC.score(whole)
+    after = AUC.score(kept)
     if before - after > CLEARLY_WORSE and AUC.interval(whole, kept)[0] > 0:
         return f"from {before:.3f} to {after:.3f}"
-    # The members were chosen for their answers on the few rare rows, which hides the loss there.
-    is_few = selection.size < enough_to_rank_by(votes.n_members)
-    if is_few and are_trees and _has_rare_class(votes) and _leaves_are_pure(votes):
-        typical = -typical_loss(Problem(votes, metric=AUC), selection.voting, selection.size)
-        expected = before - typical - WEIGHT_OF_CHOSEN * (after - typical)
-        if expected > EXPECTED_LOSS + _worth_of_a_row(votes):
-            return (
-                f"from {before:.3f} to {typical:.3f} for that many trees (the chosen ones have "
-                f"{after:.3f}, but these rows chose them)"
-            )
     return ""
+
+
+def _hidden_fall_in_auc(pool: Pool, votes: Votes, selection: Selection) -> str:
+    """The same for a few trees that were chosen on a few rare rows, which hide their loss.
+
+    On new rows they rank little better than as many trees that were not chosen.
+    """
+    is_few = selection.size < enough_to_rank_by(votes.n_members)
+    if not (is_few and pool.is_forest and has_rare_class(votes) and _leaves_are_pure(votes)):
+        return ""
+    before = AUC.score(_whole_pools_answers(votes))
+    after = AUC.score(answers_of(votes, selection))
+    typical = -typical_loss(Problem(votes, metric=AUC), selection.voting, selection.size)
+    expected = typical + WEIGHT_OF_CHOSEN * (after - typical)
+    if before - expected > EXPECTED_LOSS + _worth_of_a_row(votes):
+        return (
+            f"from {before:.3f} to {typical:.3f} for that many trees (the chosen ones have "
+            f"{after:.3f}, but these rows chose them)"
+        )
+    return ""
+
+
+def _whole_pools_answers(votes: Votes) -> Answers:
+    rule: VotingRule = "majority" if votes.probabilities is None else "average"
+    return answers_of(votes, Selection(np.arange(votes.n_members), voting=rule))
 
 
 def _worth_of_a_row(votes: Votes) -> float:
@@ -77,9 +93,9 @@ def _worth_of_a_row(votes: Votes) -> float:
     return float(shares.max() if len(shares) == 2 else shares.mean())
 
 
-def _has_rare_class(votes: Votes) -> bool:
+def has_rare_class(votes: Votes) -> bool:
     """Under a quarter of the rows with two classes, and with more, under half an equal share."""
-    sizes = np.unique(votes.y, return_counts=True)[1]
+    sizes = np.bincount(votes.y, minlength=votes.n_classes)
     return bool(sizes.min() < 2 * RARE_SHARE * sizes.mean())
 
 

@@ -1,12 +1,21 @@
 """What the tools for parallel ensembles share: checks of their arguments, and counting votes."""
 
 from collections.abc import Iterator
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.votes import Votes
+from workflow_lib.core.voting import class_counts
+from workflow_lib.estimators.out_of_bag import unseen_marks
+from workflow_lib.estimators.seen_rows import (
+    MEMBERS_TO_TELL_THE_ORDER,
+    TESTED_ROWS,
+    are_training_rows,
+)
 from workflow_lib.pools.members import Pool, Rows
 from workflow_lib.sequential.vote_log import NO_VOTE
 
@@ -30,6 +39,19 @@ def check_count(name: str, value: Any) -> None:
 def member_votes(pool: Pool, rows: Rows) -> Iterator[np.ndarray]:
     """Each member's class codes, (rows,)."""
     return (member.predict(rows) for member in pool.members)
+
+
+def unbiased_votes(ensemble: Any, pool: Pool, rows: Rows) -> Iterator[np.ndarray]:
+    """`member_votes`, but if these turn out to be the training rows, only out-of-bag ones."""
+    first = rows.take(np.arange(min(len(rows), TESTED_ROWS)))
+    said = np.array(list(islice(member_votes(pool, first), MEMBERS_TO_TELL_THE_ORDER)))
+    n_classes = len(pool.classes)
+    tested = Votes(said, class_counts(said, n_classes).argmax(axis=1), n_classes)
+    if not are_training_rows(ensemble, pool, rows, tested, labelled=False):
+        return member_votes(pool, rows)
+    unseen = unseen_marks(ensemble, len(pool.members), len(rows))
+    pairs = zip(unseen, member_votes(pool, rows), strict=True)
+    return (np.where(own, votes, NO_VOTE) for own, votes in pairs)
 
 
 def out_of_bag_votes(ensemble: Any, pool: Pool, rows: Rows) -> Iterator[np.ndarray]:

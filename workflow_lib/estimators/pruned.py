@@ -19,11 +19,12 @@ from sklearn.utils.validation import (
 )
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.sampling import stratified_holdout
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.selection import VotingRule
 from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
-from workflow_lib.estimators.pruning import prepared_method, prune_with
+from workflow_lib.estimators.pruning import PruneRequest, prepared_method, prune_with
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
 from workflow_lib.pools.members import Rows, take_rows
@@ -43,7 +44,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
     ----------
     estimator : ensemble, list of classifiers or None
         Whatever `prune` takes; None is a default random forest. A clone is trained. One in a
-        `FrozenEstimator` is only pruned, so fit on rows that it has not seen. If the method needs
+        `FrozenEstimator` is only pruned, so fit on rows that `prune` takes. If the method needs
         training rows too, as "dep" does, half of the given rows then stand in for them.
     method, metric, voting
         As for `prune`.
@@ -88,6 +89,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         self.validation_fraction = validation_fraction
         self.random_state = random_state
 
+    @usual_float_errors
     def fit(self, X: Any, y: Any) -> Self:
         """Train the ensemble unless it is frozen, and prune it."""
         params = self._method_parameters()
@@ -97,7 +99,10 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         if not (isinstance(share, Real) and 0 < share < 1):
             raise UserError(f"validation_fraction must lie between 0 and 1, but is {share!r}.")
         validation = self._checked(X, y)
-        ensemble, train, rng = self._ensemble(), None, as_rng(self.random_state)
+        ensemble = self._ensemble()
+        rng = as_rng(self.random_state)
+        request = PruneRequest(pruner, self.voting, metric, rng, not _is_frozen(ensemble))
+        train = None
         if _is_frozen(ensemble):
             if not isinstance(ensemble, FrozenEstimator | list | tuple):
                 ensemble = clone(ensemble).fit(*validation)  # Only what surrounds the members.
@@ -108,7 +113,7 @@ class PrunedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
             refuse_unsupported(unwrapped(ensemble)[0])
             train, validation = _split(*validation, share, rng)
             ensemble = _trained(ensemble, train, rng)
-        self.pruned_ = prune_with(pruner, ensemble, validation, train, self.voting, metric, rng)
+        self.pruned_ = prune_with(request, ensemble, validation, train)
         for name in ("selected_", "estimators_", "weights_", "voting_", "classes_"):
             setattr(self, name, getattr(self.pruned_, name))
         return self

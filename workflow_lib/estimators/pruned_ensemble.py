@@ -10,6 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.selection import Selection
 from workflow_lib.core.voting import TIE_TOLERANCE
 from workflow_lib.pools.adapters import checked_rows
@@ -74,6 +75,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         return self  # It has no unfitted state to return to.
 
+    @usual_float_errors
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes), with the columns in the order of `classes_`."""
         rows = checked_rows(self.pool_, X)
@@ -94,6 +96,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
         """The label for each row."""
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
+    @usual_float_errors
     def to_forest(self) -> Any:
         """A plain forest of the original class that predicts alike, and loads without ensprune.
 

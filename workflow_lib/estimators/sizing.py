@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from workflow_lib.core.errors import UserError, unknown_name
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.seeds import as_rng, draw_seed
 from workflow_lib.core.voting import two_largest
 from workflow_lib.core.words import quoted
@@ -23,6 +24,7 @@ from workflow_lib.estimators.parallel_inputs import (
     count_votes,
     member_votes,
     out_of_bag_votes,
+    unbiased_votes,
 )
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, checked_rows, class_codes
@@ -42,6 +44,7 @@ SIZING_RULES = ("doubling", "banfield")
 ROWS_TO_EXPECT_A_RARE_CLASS = 50
 
 
+@usual_float_errors
 def adequate_size(
     ensemble: Any,
     X: Any,
@@ -61,9 +64,10 @@ def adequate_size(
     ensemble
         A fitted forest, bagging or voting classifier, or a list of fitted classifiers.
     X : (rows, features)
-        Rows that the ensemble was not fitted on. They need no labels.
+        Rows that the ensemble was not fitted on. They need no labels. On the training rows in
+        their order, only out-of-bag votes count.
     out_of_bag : bool
-        `X` is instead the training rows, in their order, and only out-of-bag votes count.
+        Says that `X` is the training rows, which otherwise has to be told from the votes.
     max_size : int
         Returned, with a warning, if no size up to it will do. None will while the votes are tied
         on more than 2 * (1 - confidence) of the rows.
@@ -74,8 +78,10 @@ def adequate_size(
     rows = checked_rows(pool, X)
     if not len(rows):
         raise UserError("X has no rows.")
-    inner = unwrapped(ensemble)[0]
-    votes = out_of_bag_votes(inner, pool, rows) if out_of_bag else member_votes(pool, rows)
+    if out_of_bag:
+        votes = out_of_bag_votes(unwrapped(ensemble)[0], pool, rows)
+    else:
+        votes = unbiased_votes(ensemble, pool, rows)
     counts = count_votes(votes, len(rows), len(pool.classes))
     _warn_of_classes_never_favoured(counts, pool.classes)
     size = size_for_rows(counts, confidence, max_size)
@@ -87,7 +93,7 @@ def adequate_size(
             f"{np.count_nonzero((first == second) & (first > 0))} of {len(rows)} rows. Double the "
             "ensemble and ask again, or lower the confidence.",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return size or int(max_size)
 
@@ -103,7 +109,7 @@ def _warn_of_classes_never_favoured(counts: np.ndarray, classes: np.ndarray) -> 
             f"The votes never favour the class {quoted(ignored)} on these {len(counts):,} rows. "
             "This size only keeps the labels stable, and may be far too small to rank rows by "
             "a rare class. For that, use prune(..., metric='roc_auc').",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
@@ -149,6 +155,7 @@ class AdequateSizeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.max_size = max_size
         self.random_state = random_state
 
+    @usual_float_errors
     def fit(self, X: Any, y: Any, *, X_val: Any = None) -> Self:
         """Grow on `X`, `y`. Judge by out-of-bag votes, or by those on the unlabelled `X_val`."""
         self._check_parameters(X_val)
@@ -169,7 +176,7 @@ class AdequateSizeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             warnings.warn(
                 f"the ensemble was not yet large enough at max_size={self.max_size}.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 
@@ -181,6 +188,7 @@ class AdequateSizeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     def feature_names_in_(self) -> np.ndarray:
         return self.estimator_.feature_names_in_
 
+    @usual_float_errors
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes): the shares of the votes."""
         check_is_fitted(self)

@@ -16,6 +16,7 @@ KINDS = (
     "random_subspaces",
     "class_switching",
     "randomised_outputs",
+    "randomised_splits",
     "rotation_forest",
     "adaboost",
     "classifiers",

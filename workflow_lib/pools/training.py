@@ -18,8 +18,10 @@ from workflow_lib.core.plugins import load_reference
 from workflow_lib.core.sampling import stratified_sample
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.members import Member, Pool
+from workflow_lib.pools.randomised_splits import randomised_tree
 from workflow_lib.pools.rotation import Rotation
 from workflow_lib.pools.spec import MemberSpec, PoolSpec
+from workflow_lib.trees.sklearn_trees import with_tree
 
 Grown = tuple[Member, np.ndarray]
 """A member, and which training rows it never saw: (rows,) bool."""
@@ -125,6 +127,14 @@ def _rotated_tree(grower: Grower) -> Grown:
     return Member(model.fit(grower.X, grower.y), model.classes_), np.zeros(len(grower.y), bool)
 
 
+def _randomised_tree(grower: Grower) -> Grown:
+    """Dietterich (2000): all rows, and each split drawn from the 20 best."""
+    stump, unseen = grower.tree(max_depth=1)
+    form = randomised_tree(grower.X, np.searchsorted(stump.codes, grower.y), grower.rng)
+    tree = with_tree(stump.estimator, form, np.arange(grower.X.shape[1]), np.zeros(1))
+    return Member(tree.set_params(max_depth=None), stump.codes), unseen
+
+
 RECIPES: dict[str, Callable[[Grower], Grown]] = {
     "random_trees": _random_tree,
     "random_forest": lambda grower: grower.tree(grower.bootstrap(), max_features="sqrt"),
@@ -134,6 +144,7 @@ RECIPES: dict[str, Callable[[Grower], Grown]] = {
     "random_subspaces": _subspace_tree,
     "class_switching": _switched_tree,
     "randomised_outputs": _flipped_tree,
+    "randomised_splits": _randomised_tree,
     "rotation_forest": _rotated_tree,
 }
 
