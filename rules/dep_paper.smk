@@ -30,6 +30,8 @@ rule paper_section:
     input:
         statistics=upstream(rules.paper_statistics.output),
         combinations=upstream(rules.combinations.output),
+        validation=upstream(rules.votes.output.validation),
+        test=upstream(rules.votes.output.test),
     output:
         f"{results}/_summary/paper_section/{{label}}-{{fingerprint}}/{{block}}.npz",
     log:

@@ -11,8 +11,10 @@ from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
     RandomForestClassifier,
+    VotingClassifier,
 )
 from sklearn.frozen import FrozenEstimator
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -71,7 +73,22 @@ def test_every_path_gives_the_members_own_votes(ensemble, train, test, rule):
     model, expected = stopping(fitted, rule=rule), replayed(fitted, test, rule)
     np.testing.assert_array_equal(model.votes_used(test), expected.asked)
     np.testing.assert_array_equal(model.predict(test), fitted.classes_[expected.predictions])
-    np.testing.assert_allclose(model.predict_proba(test), expected.counts / expected.asked[:, None])
+    np.testing.assert_allclose(model.predict_proba(test), fitted.predict_proba(test))
+
+
+def test_probabilities_ask_every_member_of_a_list_or_a_hard_vote():
+    members = [("nb", GaussianNB()), ("near", KNeighborsClassifier(3))]
+    members += [
+        (str(seed), DecisionTreeClassifier(max_depth=2, max_features=1, random_state=seed))
+        for seed in range(12)
+    ]
+    voter = VotingClassifier(members).fit(X, Y)
+    listed = EarlyStoppingClassifier(voter.estimators_, 0.6).fit(X, Y)
+    mean = np.mean([member.predict_proba(X_TEST) for member in voter.estimators_], axis=0)
+    assert listed.votes_used(X_TEST).mean() < 7
+    np.testing.assert_allclose(listed.predict_proba(X_TEST), mean)
+    shares = np.eye(3)[voter.transform(X_TEST)].mean(axis=1)
+    np.testing.assert_allclose(stopping(voter, confidence=0.6).predict_proba(X_TEST), shares)
 
 
 @pytest.mark.parametrize("of_missing", [0, 1])

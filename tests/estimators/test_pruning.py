@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -78,7 +79,7 @@ def test_kept_whole_it_is_the_original(kind, rows):
 
 
 def test_a_voter_of_frozen_members_answers_in_labels():
-    members = [GaussianNB().fit(X, CODES + 1), DecisionTreeClassifier().fit(X, CODES + 1)]
+    members = [GaussianNB().fit(X, CODES + 1), KNeighborsClassifier(1).fit(X, CODES + 1)]
     named = [(str(i), FrozenEstimator(member)) for i, member in enumerate(members)]
     original = ensemble.VotingClassifier(named, voting="soft").fit(X, CODES + 1)
     model = prune(original, X, CODES + 1, "most_accurate", size=1)

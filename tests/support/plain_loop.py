@@ -24,7 +24,7 @@ READS = {
     "mix": {"data": "read", "pool": "train"},
     "prune": {"validation": "votes.validation", "train": "votes.train", "mixed": "mix"},
     "evaluate": {"selection": "prune", "validation": "votes.validation", "test": "votes.test"},
-    "retrain": {"data": "read", "pool": "train", "selection": "prune"},
+    "retrain": {"data": "read", "pool": "train", "selection": "prune", "variants": "evaluate"},
     "scores": {"evaluated": "evaluate", "retrained": "retrain"},
 }
 
@@ -68,7 +68,7 @@ def _inputs(plan, stage, block):
     found = {}
     for name, source in READS[stage.rule].items():
         rule, *ending = f"{source}.npz".split(".")
-        is_wanted = name not in ("train", "mixed") or name in stage.needs
+        is_wanted = name not in ("train", "mixed", "variants") or name in stage.needs
         others = [one for one in plan.of_rule(rule) if is_wanted and stage.agrees_with(one)]
         found[name] = [path for one in others for path in one.paths(block, ".".join(ending))]
     return found

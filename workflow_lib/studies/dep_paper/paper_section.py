@@ -14,6 +14,11 @@ from workflow_lib.studies.dep_paper.claims import CLAIMS, LABELS
 from workflow_lib.studies.dep_paper.figure_3 import add_first_stage
 from workflow_lib.studies.dep_paper.published import published_tables
 from workflow_lib.studies.dep_paper.settings import Departures
+from workflow_lib.studies.dep_paper.unordered import (
+    MANY_CLASSES,
+    add_md_observation,
+    unordered_cells,
+)
 
 PAPER = (
     "He, Wu, Qian and Zhou, Margin Distribution and Structural Diversity Guided Ensemble Pruning. "
@@ -26,12 +31,16 @@ def run(job: Job[Departures]) -> None:
     for path in job.inputs.get("combinations", []):
         with Artifact(path) as artifact:
             draws += map(artifact.get, artifact.names)
-    section = paper_section(load_record(job.input("statistics")), draws, job.settings)
+    unordered = unordered_cells(job.inputs["validation"], job.inputs["test"])
+    section = paper_section(load_record(job.input("statistics")), draws, job.settings, unordered)
     save_record(job.output, section.record())
 
 
 def paper_section(
-    statistics: dict[str, Any], draws: list[dict[str, Any]], settings: Departures
+    statistics: dict[str, Any],
+    draws: list[dict[str, Any]],
+    settings: Departures,
+    unordered: pd.DataFrame | None = None,
 ) -> Section:
     """The section, from the records of the paper_statistics and combinations steps."""
     section = Section("The DEP paper", "paper")
@@ -43,9 +52,12 @@ def paper_section(
     _add_claims(section, statistics["verdicts"] | verdicts.figure_verdicts(draws))
     if departures := _departures(statistics["lacking"], settings):
         section.answer(f"This run is not the paper's experiment: {'; '.join(departures)}.")
-    tables.add_gaps(section, comparisons)
-    tables.add_tables(section, comparisons)
-    tables.add_diagrams(section, comparisons)
+    labels = LABELS | settings.display_names
+    tables.add_gaps(section, comparisons, labels)
+    if unordered is not None and MANY_CLASSES in comparisons:
+        add_md_observation(section, comparisons[MANY_CLASSES].cells, unordered)
+    tables.add_tables(section, comparisons, labels)
+    tables.add_diagrams(section, comparisons, labels)
     if draws:
         add_first_stage(section, draws)
     else:

@@ -27,7 +27,7 @@ def add_stages(plan: Plan, config: Keys) -> None:
         members=PoolSpec().size,
         dataset="gaussian-quantiles",
     )
-    plan.add("paper_section", "page", _departures(config))
+    plan.add("paper_section", "page", _departures(config), pool=MAIN_POOL)
 
 
 def _departures(config: Keys) -> Departures:
@@ -46,6 +46,7 @@ def _departures(config: Keys) -> Departures:
         [key for key, differs in keys.items() if differs],
         [name for name, own in methods if not _is_the_papers(name, own)],
         [name for name, own in datasets if own.model_fields_set],
+        {name: own.display_name for name, own in methods if own.display_name},
     )
 
 

@@ -11,10 +11,8 @@ from workflow_lib.report.error_tables import SUMMARY, error_table, marks_sentenc
 from workflow_lib.report.section import Section
 from workflow_lib.report.words import fixed, friedman_sentence
 from workflow_lib.stats.comparison import MethodComparison
-from workflow_lib.studies.dep_paper.claims import LABELS
 from workflow_lib.studies.dep_paper.plots import ours_against_published
 from workflow_lib.studies.dep_paper.published import (
-    PublishedTable,
     beside,
     mean_gaps,
     published_tables,
@@ -28,7 +26,9 @@ DIAGRAMS = {
 }
 
 
-def add_gaps(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
+def add_gaps(
+    section: Section, comparisons: Mapping[str, MethodComparison], labels: dict[str, str]
+) -> None:
     """How far our errors are from the published ones."""
     matched = [
         beside(comparisons[number].cells, table.cells).assign(table=number)
@@ -40,7 +40,7 @@ def add_gaps(section: Section, comparisons: Mapping[str, MethodComparison]) -> N
     cells = pd.concat(matched)
     gaps = mean_gaps(cells)
     distances = listed(
-        f"{LABELS[row.method]} {row.mean_absolute_gap:.4f}" for row in gaps.itertuples()
+        f"{labels[row.method]} {row.mean_absolute_gap:.4f}" for row in gaps.itertuples()
     )
     section.answer(f"The mean absolute gap per task to the published test errors is: {distances}.")
     for ea in gaps[(gaps["method"] == "ea") & (gaps["error"] < gaps["error_paper"])].itertuples():
@@ -51,7 +51,7 @@ def add_gaps(section: Section, comparisons: Mapping[str, MethodComparison]) -> N
     section.heading("Distance from the published errors")
     table = pd.DataFrame(
         {
-            "method": LABELS[row.method],
+            "method": labels[row.method],
             "tasks": row.tasks,
             "our error": fixed(row.error, 4),
             "published": fixed(row.error_paper, 4),
@@ -65,19 +65,23 @@ def add_gaps(section: Section, comparisons: Mapping[str, MethodComparison]) -> N
     section.table("gaps", table, caption)
     section.figure(
         "ours-against-published",
-        ours_against_published(cells.drop_duplicates(["dataset", "method"]), LABELS),
+        ours_against_published(cells.drop_duplicates(["dataset", "method"]), labels),
         "One point per task. Below the line, our error is lower than the published one.",
     )
     section.download("ours-and-published", cells, "Every cell of the three tables, unrounded.")
 
 
-def add_tables(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
-    for number, published in published_tables().items():
+def add_tables(
+    section: Section, comparisons: Mapping[str, MethodComparison], labels: dict[str, str]
+) -> None:
+    for number in published_tables():
         if number in comparisons:
-            _add_table(section, number, comparisons[number], published)
+            _add_table(section, number, comparisons[number], labels)
 
 
-def add_diagrams(section: Section, comparisons: Mapping[str, MethodComparison]) -> None:
+def add_diagrams(
+    section: Section, comparisons: Mapping[str, MethodComparison], labels: dict[str, str]
+) -> None:
     rankings = {key: comparisons[key].ranking for key in DIAGRAMS if key in comparisons}
     if rankings:
         section.heading("Figure 4: ranks on the two-class tasks")
@@ -87,15 +91,16 @@ def add_diagrams(section: Section, comparisons: Mapping[str, MethodComparison]) 
         if ranking.friedman is None:
             section.text(caption)
         else:
-            diagram = critical_difference_diagram(ranking, LABELS)
+            diagram = critical_difference_diagram(ranking, labels)
             section.figure(
                 name, diagram, f"{caption} A bar joins methods that it cannot tell apart."
             )
 
 
 def _add_table(
-    section: Section, number: str, ours: MethodComparison, published: PublishedTable
+    section: Section, number: str, ours: MethodComparison, labels: dict[str, str]
 ) -> None:
+    published = published_tables()[number]
     datasets = [name for name in published.datasets if name in set(ours.cells["dataset"])]
     methods = [name for name in published.methods if name in ours.ranking.ranks]
     table, bold = error_table(ours.cells, ours.methods, datasets, methods)
@@ -103,9 +108,9 @@ def _add_table(
     tasks = counted(len(datasets), f"{SUBJECTS[number]} task")
     caption = f"Test error (mean ± standard deviation) on {tasks}; each row's lowest is bold."
     if ours.cells["rank_sum_p"].notna().any():
-        reference = LABELS[published.methods[0]]
+        reference = labels[published.methods[0]]
         caption += " " + marks_sentence(reference, "Wilcoxon's rank-sum test", ours.ranking.level)
-    shown = table.rename(columns=LABELS)
+    shown = table.rename(columns=labels)
     section.table(f"table-{number}", shown, caption, bold=bold, footer=len(SUMMARY))
 
     theirs, their_bold = error_table(published.cells, published.summary, datasets, methods)
@@ -114,7 +119,7 @@ def _add_table(
     alternating = np.arange(2 * len(table)).reshape(2, -1).T.ravel()
     section.table(
         f"table-{number}-beside-published",
-        pd.concat([table, theirs]).iloc[alternating].rename(columns=LABELS),
+        pd.concat([table, theirs]).iloc[alternating].rename(columns=labels),
         f"Table {number} with the published value below each of ours. The paper's last three rows "
         "are over all its tasks and methods; its bold cells are the lowest as printed.",
         bold=np.pad(np.vstack([bold, their_bold])[alternating], ((0, 0), (1, 0))),
