@@ -41,8 +41,8 @@ def test_rare_classes():
     with pytest.warns(UserWarning, match="ranked worse"):
         table = follow("rare-classes.md")["verdict"].table
     aucs = table["roc_auc"]
-    assert aucs["pruned"] < min(aucs["pruned for AUC"], aucs["shrunk"])
-    assert table.loc["shrunk", "bytes"] < table.loc["pruned for AUC", "bytes"]
+    assert aucs["pruned for the error"] < min(aucs["pruned"], aucs["shrunk"])
+    assert table.loc["shrunk", "bytes"] < table.loc["pruned", "bytes"]
 
 
 def test_models(tmp_path, monkeypatch):

@@ -6,8 +6,12 @@ import pandas as pd
 
 from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.voting import two_largest
-from workflow_lib.estimators.parallel_inputs import check_between, count_votes, member_votes
-from workflow_lib.pools.adapters import as_pool, checked_rows
+from workflow_lib.estimators.parallel_inputs import (
+    check_between,
+    count_votes,
+    member_votes,
+    pool_and_rows,
+)
 from workflow_lib.sequential.difficulty import SIGNIFICANCE, tie_p_values
 
 
@@ -34,10 +38,10 @@ def difficult_instances(ensemble: Any, X: Any, significance: float = SIGNIFICANC
         (the majority's label, the first class on a tie), `leader_votes` and `runner_up_votes`.
     """
     check_between("significance", significance, 0, 1)
-    pool = as_pool(ensemble)
-    rows = checked_rows(pool, X)
+    pool, rows = pool_and_rows(ensemble, X)
     counts = count_votes(member_votes(pool, rows), len(rows), len(pool.classes))
-    p_values, (first, second) = tie_p_values(counts), two_largest(counts)
+    p_values = tie_p_values(counts)
+    first, second = two_largest(counts)
     columns = {
         "p_value": p_values,
         "difficult": p_values > significance,

@@ -12,12 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from workflow_lib.core.errors import UserError, unknown_name
 from workflow_lib.core.floats import usual_float_errors
-from workflow_lib.estimators.parallel_inputs import check_between, count_votes, member_votes
+from workflow_lib.estimators.parallel_inputs import (
+    check_between,
+    count_votes,
+    member_votes,
+    pool_and_rows,
+)
 from workflow_lib.estimators.tags import with_input_tags
-from workflow_lib.pools.adapters import as_pool, checked_rows
-from workflow_lib.pools.members import Pool, Rows
+from workflow_lib.pools.adapters import checked_rows
+from workflow_lib.pools.entry_check import checked_packing
+from workflow_lib.pools.members import Rows
 from workflow_lib.sequential.stopping import RULES, Poll, poll_members, stopping_table
-from workflow_lib.trees.early_walk import PackedTrees, pack_trees, poll_trees
+from workflow_lib.trees.early_walk import poll_trees
 
 
 class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -60,15 +66,14 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         if self.rule not in RULES:
             raise UserError(unknown_name("rule", self.rule, RULES))
         ensemble = self._ensemble()
-        if isinstance(ensemble, FrozenEstimator | list | tuple):
-            pool = as_pool(ensemble)
-            checked_rows(pool, X)
-        else:
+        if not isinstance(ensemble, FrozenEstimator | list | tuple):
             ensemble = clone(ensemble).fit(X, y, **fit_params)
-            pool = as_pool(ensemble)
-        self.estimator_, self.classes_, self._pool = ensemble, pool.classes, pool
-        self._trees = _packed(pool)
+        pool, _ = pool_and_rows(ensemble, X)
         self._table = stopping_table(len(pool.members), float(self.confidence), self.rule)
+        self._trees = checked_packing(pool, self._table)
+        self._pool = pool
+        self.estimator_ = ensemble
+        self.classes_ = pool.classes
         return self
 
     @property
@@ -149,10 +154,3 @@ class EarlyStoppingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
             return self._pool.members[member].predict(still_open)
 
         return poll_members(ask, len(rows), len(self.classes_), self._table)
-
-
-def _packed(pool: Pool) -> PackedTrees | None:
-    if not pool.is_forest or pool.n_features is None:
-        return None
-    trees = (member.tree(len(pool.classes)) for member in pool.members)
-    return pack_trees(trees, pool.n_features, len(pool.classes))

@@ -16,6 +16,8 @@ from workflow_lib.estimators.seen_rows import (
     TESTED_ROWS,
     are_training_rows,
 )
+from workflow_lib.pools.adapters import as_pool, checked_rows
+from workflow_lib.pools.entry_check import check_on_entry
 from workflow_lib.pools.members import Pool, Rows
 from workflow_lib.sequential.vote_log import NO_VOTE
 
@@ -34,6 +36,16 @@ def check_between(name: str, value: Any, low: float, high: float, *, or_high: bo
 def check_count(name: str, value: Any) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
         raise UserError(f"{name} must be a whole number of at least 1, but is {value!r}.")
+
+
+def pool_and_rows(ensemble: Any, X: Any) -> tuple[Pool, Rows]:
+    """A user's fitted ensemble and rows, after the check on entry."""
+    pool = as_pool(ensemble)
+    rows = checked_rows(pool, X)
+    if not len(rows):
+        raise UserError("X has no rows.")
+    check_on_entry(ensemble, pool, X)
+    return pool, rows
 
 
 def member_votes(pool: Pool, rows: Rows) -> Iterator[np.ndarray]:

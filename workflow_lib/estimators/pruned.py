@@ -27,11 +27,12 @@ from workflow_lib.estimators.pruned_ensemble import PrunedEnsemble
 from workflow_lib.estimators.pruning import PruneRequest, prepared_method, prune_with
 from workflow_lib.estimators.tags import with_input_tags
 from workflow_lib.pools.adapters import as_pool, check_column_names, one_output
-from workflow_lib.pools.members import Rows, take_rows
+from workflow_lib.pools.members import Rows
 from workflow_lib.pools.refusals import refuse_unsupported
 from workflow_lib.pruners.base import needed_inputs
 from workflow_lib.pruners.given import Method
 from workflow_lib.scorers import GivenMetric
+from workflow_lib.trees.rows import rows_at
 from workflow_lib.trees.wrappers import unwrapped
 
 Part = tuple[Any, np.ndarray]
@@ -174,7 +175,7 @@ def _split(X: Any, y: np.ndarray, share: float, rng: np.random.Generator) -> tup
     if not held.any():
         raise UserError(f"too few rows to hold out {share:.0%} for pruning: n_samples={len(y)}.")
     train, validation = np.flatnonzero(~held), np.flatnonzero(held)
-    return (take_rows(X, train), y[train]), (take_rows(X, validation), y[validation])
+    return (rows_at(X, train), y[train]), (rows_at(X, validation), y[validation])
 
 
 def _trained(model: Any, train: Part, rng: np.random.Generator) -> Any:

@@ -7,7 +7,6 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.pipeline import make_pipeline
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.floats import usual_float_errors
@@ -15,7 +14,7 @@ from workflow_lib.core.selection import Selection
 from workflow_lib.core.voting import TIE_TOLERANCE
 from workflow_lib.pools.adapters import checked_rows
 from workflow_lib.pools.members import Pool
-from workflow_lib.trees.sklearn_forests import unfitted_like
+from workflow_lib.trees.sklearn_forests import behind_steps, unfitted_like
 from workflow_lib.trees.sklearn_trees import node_values
 from workflow_lib.trees.wrappers import unwrapped
 
@@ -124,7 +123,7 @@ class PrunedEnsemble(ClassifierMixin, BaseEstimator):
         forest.n_features_in_ = pool.n_features
         if pool.feature_names is not None:
             forest.feature_names_in_ = pool.feature_names
-        return make_pipeline(*pool.steps, forest) if pool.steps else forest
+        return behind_steps(pool.steps, forest)
 
 
 def _small(diagnostics: dict[str, Any], n_members: int) -> dict[str, Any]:

@@ -71,10 +71,10 @@ def _member_saw(member: Member, rows: Rows, y: np.ndarray) -> bool:
     """The same tests, for a member that is itself an ensemble."""
     inner = unwrapped(member.estimator)[0]
     is_forest = isinstance(inner, ENSEMBLES) and hasattr(inner, "bootstrap")
-    if not is_forest or member.columns is not None or not np.isin(y, member.codes).all():
+    if not is_forest or not np.isin(y, member.codes).all():
         return False
     pool = as_pool(member.estimator)
-    own_rows = checked_rows(pool, rows.given)
+    own_rows = checked_rows(pool, member.view(rows))
     votes = Collector(pool).votes(own_rows, np.searchsorted(member.codes, y))
     return _is_in_training_order(inner, votes) or _were_seen(inner, pool, own_rows, votes, True)
 

@@ -24,6 +24,7 @@ from workflow_lib.estimators.parallel_inputs import (
     count_votes,
     member_votes,
     out_of_bag_votes,
+    pool_and_rows,
     unbiased_votes,
 )
 from workflow_lib.estimators.tags import with_input_tags
@@ -74,10 +75,7 @@ def adequate_size(
     """
     check_between("confidence", confidence, 0.5, 1)
     check_count("max_size", max_size)
-    pool = as_pool(ensemble)
-    rows = checked_rows(pool, X)
-    if not len(rows):
-        raise UserError("X has no rows.")
+    pool, rows = pool_and_rows(ensemble, X)
     if out_of_bag:
         votes = out_of_bag_votes(unwrapped(ensemble)[0], pool, rows)
     else:
@@ -235,7 +233,8 @@ class AdequateSizeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             batch = clone(template).set_params(random_state=draw_seed(rng)).fit(X, y)
             batches.append(batch)
             pool = as_pool(batch)
-            rows = rows or checked_rows(pool, X if X_val is None else X_val)
+            # Every batch is fitted on the same rows, and so encodes them alike.
+            rows = rows or pool_and_rows(batch, X if X_val is None else X_val)[1]
             if X_val is None:
                 yield from out_of_bag_votes(batch, pool, rows)
             else:

@@ -18,10 +18,11 @@ MOST_COLUMNS = 2000
 def mixed_votes(collector: Collector, validation: Labelled) -> Votes | None:
     """The members' answers on `mixed_rows`, or None outside the limits above.
 
-    None too unless the members are trees: others may refuse a row that nobody gave them.
+    None too unless the members are trees: others may refuse a row that nobody gave them. And
+    None if they split on categories, whose codes cannot be mixed as numbers.
     """
     trees = collector.trees() if 2 <= len(validation[1]) <= MOST_VALIDATION_ROWS else None
-    if trees is None or trees.n_features > MOST_COLUMNS:
+    if trees is None or trees.n_features > MOST_COLUMNS or collector.pool.has_categories:
         return None
     # A tenth of a split more, so that a column which no tree tests still counts a little.
     splits = np.bincount(trees.feature[trees.feature >= 0], minlength=trees.n_features) + 0.1
