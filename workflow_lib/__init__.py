@@ -19,12 +19,14 @@ _HOMES = {
     "Pruner": "pruners.base",
     "Selection": "core.selection",
     "adequate_size": "estimators.sizing",
+    "blend": "blending.api",
     "check_pruner": "pruners.checks",
     "difficult_instances": "estimators.difficulty",
     "export": "model_files.export",
     "load_study": "report.study",
     "prune": "estimators.pruning",
     "shrink": "shrinking.api",
+    "shrink_curve": "judging.curve",
     "shrink_verdict": "judging.verdict",
 }
 

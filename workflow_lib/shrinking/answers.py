@@ -20,5 +20,8 @@ def answers_from(model: Any, X: Any, y: np.ndarray, classes: np.ndarray | None) 
     if hasattr(model, "predict_proba"):
         shares = np.zeros((len(y), len(classes)))
         shares[:, codes(model.classes_)] = model.predict_proba(X)
-    predicted = np.ravel(model.predict(X)).astype(classes.dtype)  # XGBoost says 1 for True.
+    labels = np.asarray(model.predict(X))
+    if shares is not None and labels.size > len(y):  # XGBoost's multi:softprob on two classes.
+        return Answers(y, shares.argmax(axis=1), shares, positive_class(y))
+    predicted = labels.ravel().astype(classes.dtype)  # XGBoost says 1 for True.
     return Answers(y, codes(predicted), shares, positive_class(y))

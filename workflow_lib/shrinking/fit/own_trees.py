@@ -15,9 +15,10 @@ import numpy as np
 
 from workflow_lib.core.seeds import draw_seed
 from workflow_lib.pools.synthetic import draw_parents
-from workflow_lib.shrinking.cutting import cut
-from workflow_lib.shrinking.distillation import MOST_TARGET_CELLS, Budget, Parents
-from workflow_lib.shrinking.kernels import (
+from workflow_lib.shrinking.fit.averaging import tree_count
+from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.fit.cutting import cut, merged_where_alike
+from workflow_lib.shrinking.fit.kernels import (
     add_leaf_values,
     compact,
     expanded,
@@ -25,13 +26,13 @@ from workflow_lib.shrinking.kernels import (
     mean_probabilities,
     project,
 )
-from workflow_lib.shrinking.regrowing import tree_count
-from workflow_lib.trees.form import Model, Table, TreeSum
-from workflow_lib.trees.models import write
+from workflow_lib.shrinking.options import Means, Options
+from workflow_lib.shrinking.targets.distillation import MOST_TARGET_CELLS
+from workflow_lib.shrinking.targets.parents import Parents
+from workflow_lib.shrinking.teachers.base import Teacher
+from workflow_lib.shrinking.teachers.tree_teacher import TreeTeacher
+from workflow_lib.trees.form import TreeSum
 from workflow_lib.trees.routing import route
-from workflow_lib.trees.sklearn_forests import member_columns, subforest
-from workflow_lib.trees.sklearn_trees import set_leaves
-from workflow_lib.trees.wrappers import rewrapped, unwrapped
 
 LEAST_ROWS = 20_000
 ROWS_PER_LEAF = 30
@@ -48,7 +49,7 @@ MERGE_WITHIN = 0.05
 """Leaves under one node that differ by no more than this in any class become one."""
 
 
-class Selector:
+class OwnTrees:
     """A growing set of trees. The first k chosen do not depend on how many more are asked for.
 
     Attributes
@@ -56,33 +57,25 @@ class Selector:
     leaves, targets : (trees, synthetic rows), (synthetic rows, compact outputs)
     """
 
-    def __init__(
-        self,
-        model: Model,
-        full: TreeSum,
-        X: Table,
-        y: np.ndarray | None,
-        refit: bool,
-        rng: np.random.Generator,
-        threads: int = 1,
-    ) -> None:
-        self._model, self._forest, self._full = model, unwrapped(model)[0], full
-        trees, width = full.trees, len(full.base)
+    def __init__(self, teacher: Teacher, options: Options, rng: np.random.Generator) -> None:
+        assert isinstance(teacher, TreeTeacher)
+        self._full = teacher.outline
+        self._limits = teacher.answer_range or (-np.inf, np.inf)
+        trees, width = self._full.trees, len(self._full.base)
         # New leaf values would break a promise of monotonic predictions.
-        constrained = np.any(self._forest.estimators_[0].monotonic_cst)
-        self._refit = refit and not constrained and (full.classes is None or width > 1)
-        count = LEAST_ROWS + ROWS_PER_LEAF * sum(len(tree.values) for tree in trees) // len(trees)
+        self.spends_leaves = options.means is Means.REFIT and not self._full.monotonic.any()
+        self._refit = self.spends_leaves and (self._full.classes is None or width > 1)
+        count = LEAST_ROWS + ROWS_PER_LEAF * teacher.n_leaves // len(trees)
         count = min(count, MOST_LEAVES_STORED // len(trees), MOST_TARGET_CELLS // width)
-        parents = Parents(self._forest, full, X, y, _importance(self._forest), count, rng)
+        parents = Parents(teacher, count, rng)
         pairs = draw_parents(parents.nearest, count, rng)
-        self.leaves, done = np.empty((len(trees), count), dtype=np.uint32), 0
-        for rows in parents.mixed(pairs, rng):
-            self.leaves[:, done : done + len(rows)] = route(parents.form.trees, rows, threads)
-            done += len(rows)
-        self.targets = (1 - parents.label_share) * mean_probabilities(trees, self.leaves)
-        if parents.labels is not None:
-            for rows in pairs:
-                self.targets += parents.label_share / 2 * compact(parents.labels)[rows]
+        reached = [
+            route(teacher.narrow.trees, rows, teacher.threads) for rows in parents.mixed(pairs, rng)
+        ]
+        self.leaves = np.hstack(reached)
+        self.targets = mean_probabilities(trees, self.leaves)
+        if parents.advice is not None:
+            self.targets = compact(parents.advice.targets(expanded(self.targets, width), pairs))
 
         self._rng = np.random.default_rng(draw_seed(rng))
         self._original = [compact(tree.values) for tree in trees]
@@ -94,23 +87,35 @@ class Selector:
         self._values: dict[int, np.ndarray] = {}  # The longest without a refit comes first.
         self._residual = np.zeros_like(self.targets)
 
-    def of_size(self, size: int) -> Model:
-        """A new model of `size` trees, which keep their order."""
-        kept = sorted(self.choose(size))
-        small = subforest(self._forest, kept)
-        fitted = self.leaf_values(kept) if self._refit else []
-        if fitted and self._full.classes is None:
-            trees = [
-                replace(self._full.trees[t], values=v) for t, v in zip(kept, fitted, strict=True)
-            ]
-            return write(self._model, replace(self._full, trees=trees))
-        for member, values in zip(small.estimators_, fitted, strict=False):
-            set_leaves(member, expanded(values, len(small.classes_)), MERGE_WITHIN)
-        return rewrapped(self._model, small)
+    @staticmethod
+    def suits(teacher: Teacher, options: Options) -> bool:
+        return teacher.outline.averaged
 
-    def within(self, budget: Budget) -> Model:
+    def within(self, budget: Budget) -> TreeSum:
+        whole_trees = budget.rounds and budget.leaves >= budget.rounds * self._mean_leaves - 0.5
+        if budget.rounds and (whole_trees or not self.spends_leaves):
+            return self._whole_trees(budget.rounds)
+        return self._cut_trees(budget)
+
+    @property
+    def _mean_leaves(self) -> float:
+        return float(np.mean([len(values) for values in self._original]))
+
+    def _whole_trees(self, size: int) -> TreeSum:
+        """The trees keep their order."""
+        kept = sorted(self.choose(size))
+        trees = [self._full.trees[tree] for tree in kept]
+        if self._refit:
+            width = len(self._full.base)
+            pairs = zip(trees, self.leaf_values(kept), strict=True)
+            trees = [replace(tree, values=expanded(values, width)) for tree, values in pairs]
+            if self._full.classes is not None:
+                trees = [merged_where_alike(tree, MERGE_WITHIN) for tree in trees]
+        return replace(self._full, trees=trees)
+
+    def _cut_trees(self, budget: Budget) -> TreeSum:
         """The first trees chosen, each cut in turn to the subtrees that gain most, and refitted."""
-        whole = np.mean([len(values) for values in self._original]) + budget.tree_cost
+        whole = self._mean_leaves + budget.tree_cost
         wanted = max(tree_count(budget, False) // 2, np.ceil(budget.leaves / whole))
         count = int(min(budget.rounds or wanted, len(self._original)))
         leaves, trees = max(budget.leaves_of(count), 2 * count), {}
@@ -126,11 +131,12 @@ class Selector:
             weights = self._counts[tree][:, 0] + PRIOR_ROWS
             own = replace(self._full.trees[tree], values=sums / weights[:, None], rows=weights)
             trees[tree], merged = cut(own, (leaves + slot) // count, self._full.classes is not None)
+            np.clip(trees[tree].values, *self._limits, out=trees[tree].values)
             added[tree] = trees[tree].values[merged]
             add_leaf_values(residual, self.leaves[tree], -added[tree])
         width = len(self._full.base)
         small = [replace(tree, values=expanded(tree.values, width)) for tree in trees.values()]
-        return write(self._model, replace(self._full, trees=small))
+        return replace(self._full, trees=small)
 
     def choose(self, size: int) -> list[int]:
         """Add, one by one, the tree that lowers the loss most once its leaves are refitted.
@@ -170,7 +176,7 @@ class Selector:
         values = (sums + PRIOR_ROWS * self._original[tree]) / (self._counts[tree] + PRIOR_ROWS)
         if self._full.classes is not None:
             project(values)
-        return values
+        return values.clip(*self._limits)
 
     def _gain(self, tree: int) -> float:
         sums = self._sums(tree, self._residual)
@@ -183,10 +189,3 @@ class Selector:
         new = self._best_values(tree, self._sums(tree, residual) + self._counts[tree] * old)
         add_leaf_values(residual, self.leaves[tree], old - new)
         return new
-
-
-def _importance(forest: Model) -> np.ndarray:
-    total = np.zeros(forest.n_features_in_)
-    for member, columns in zip(forest.estimators_, member_columns(forest), strict=True):
-        np.add.at(total, columns, member.feature_importances_)
-    return np.maximum(total, 0) / len(forest.estimators_)

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.bins import Bins
-from workflow_lib.shrinking.growing import LEAST_GAIN, SEARCHED_ROWS
+from workflow_lib.shrinking.fit.growing import LEAST_GAIN, SEARCHED_ROWS
+from workflow_lib.shrinking.targets.bins import Bins
 from workflow_lib.trees.form import Tree
 
 COLUMN, BIN, MISSING_RIGHT = range(3)

@@ -1,10 +1,12 @@
 """Cutting a tree back to the subtrees that gain most."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.kernels import project
-from workflow_lib.trees.form import Tree, linked_tree, nodes_of
+from workflow_lib.shrinking.fit.kernels import project
+from workflow_lib.trees.form import Nodes, Tree, linked_tree, nodes_of
 
 
 def cut(tree: Tree, n_leaves: int, probabilities: bool) -> tuple[Tree, np.ndarray]:
@@ -17,18 +19,46 @@ def cut(tree: Tree, n_leaves: int, probabilities: bool) -> tuple[Tree, np.ndarra
     children, gains = np.full((tree.n_nodes, 2), -1), np.zeros(tree.n_nodes)
     children[:n_splits], gains[:n_splits] = nodes.children, nodes.gain
     kept = worthwhile_splits(children, gains, n_leaves - 1)
-    splits, leaves, linked = linked_tree(np.where(kept[:, None], children, -1))
+    smaller, leaves = collapsed(tree, kept[:n_splits], nodes)
     within = np.full(tree.n_nodes, -1)
     within[leaves] = np.arange(len(leaves))
     level = leaves
     while len(level := level[level < n_splits]):
         within[children[level]] = within[level, None]
         level = children[level].ravel()
-    values = nodes.values[leaves]
     if probabilities:
-        project(values)
-    tests = tree.column[splits], tree.threshold[splits], tree.missing_right[splits]
-    return Tree(*tests, linked, values, nodes.rows[leaves]), within[n_splits:]
+        project(smaller.values)
+    return smaller, within[n_splits:]
+
+
+def merged_where_alike(tree: Tree, within: float) -> Tree:
+    """A subtree whose leaves differ by at most `within` in every output becomes one leaf."""
+    nodes, n_splits = nodes_of(tree), len(tree.column)
+    lowest, highest = nodes.values.copy(), nodes.values.copy()
+    for depth in reversed(range(nodes.depth.max())):
+        level = np.flatnonzero(nodes.depth[:n_splits] == depth)
+        lowest[level] = lowest[nodes.children[level]].min(axis=1)
+        highest[level] = highest[nodes.children[level]].max(axis=1)
+    return collapsed(tree, (highest - lowest)[:n_splits].max(axis=1) > within, nodes)[0]
+
+
+def collapsed(tree: Tree, kept: np.ndarray, nodes: Nodes) -> tuple[Tree, np.ndarray]:
+    """The tree with only the `kept` splits, (splits,), and the node behind each of its leaves."""
+    children = np.full((tree.n_nodes, 2), -1)
+    children[np.flatnonzero(kept)] = nodes.children[kept]
+    splits, leaves, linked = linked_tree(children)
+    by_category = np.isnan(tree.threshold[splits]).any()
+    smaller = replace(
+        tree,
+        column=tree.column[splits],
+        threshold=tree.threshold[splits],
+        missing_right=tree.missing_right[splits],
+        children=linked,
+        values=nodes.values[leaves],
+        rows=nodes.rows[leaves],
+        categories_right=tree.categories_right[splits] if by_category else np.zeros((0, 0), bool),
+    )
+    return smaller, leaves
 
 
 @kernel

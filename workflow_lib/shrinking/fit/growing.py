@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.bins import Bins
-from workflow_lib.shrinking.cutting import worthwhile_splits
-from workflow_lib.shrinking.kernels import project_row
+from workflow_lib.shrinking.fit.cutting import worthwhile_splits
+from workflow_lib.shrinking.fit.kernels import project_row
+from workflow_lib.shrinking.targets.bins import Bins
 from workflow_lib.trees.form import Tree
 
 SEARCHED_ROWS = 16_384
@@ -40,6 +40,7 @@ def grow(
     probabilities: bool = False,
     prior: float = 1.0,
     monotonic: np.ndarray | None = None,
+    limits: tuple[float, float] = (-np.inf, np.inf),
 ) -> Grown:
     """A tree of at most `n_leaves` leaves that comes near the targets.
 
@@ -61,7 +62,7 @@ def grow(
     table = np.column_stack([targets * weights[:, None], weights])
     signs = np.zeros(len(bins.columns)) if monotonic is None else monotonic[bins.columns]
     rules = (bins.starts, signs.astype(np.int64), probabilities, float(prior))
-    nodes, gains, values, bounds, order = _grow(codes, table, n_leaves, rules)
+    nodes, gains, values, bounds, order = _grow(codes, table, n_leaves, rules, limits)
     is_split = worthwhile_splits(nodes[:, LEFT, None] + [0, 1], gains, n_leaves - 1)
     children = nodes[is_split, LEFT, None] + [0, 1]
     is_leaf = np.isin(np.arange(len(nodes)), [0, *children.ravel()]) & ~is_split
@@ -81,7 +82,9 @@ def grow(
 
 
 @kernel
-def _grow(codes: np.ndarray, table: np.ndarray, n_leaves: int, rules: tuple) -> tuple:
+def _grow(
+    codes: np.ndarray, table: np.ndarray, n_leaves: int, rules: tuple, limits: tuple
+) -> tuple:
     """The nodes, their gains, values and bounds, and the rows in the order of the nodes."""
     starts, signs, probabilities, prior = rules
     most, width = 2 * n_leaves - 1, table.shape[1]
@@ -89,7 +92,7 @@ def _grow(codes: np.ndarray, table: np.ndarray, n_leaves: int, rules: tuple) -> 
     values, bounds = np.zeros((most, width - 1)), np.empty((most, 2))
     order, spare = np.arange(len(codes)).astype(np.uint32), np.empty(len(codes), np.uint32)
     histogram, sums = np.empty((starts[-1], width)), np.zeros((most, width))
-    nodes[0, START:], bounds[0], sums[0] = (0, len(codes)), (-np.inf, np.inf), table.sum(axis=0)
+    nodes[0, START:], bounds[0], sums[0] = (0, len(codes)), limits, table.sum(axis=0)
     _settle(sums[0], values[0].copy(), 1e-12, probabilities, bounds[0], values[0])
     waiting, count, searched = [(0.0, -1)], 1, 0
     while count < most:

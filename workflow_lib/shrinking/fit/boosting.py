@@ -10,8 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.distillation import Budget, Targets, progress
-from workflow_lib.shrinking.growing import Grown, grow
+from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.fit.growing import Grown, grow
+from workflow_lib.shrinking.progress import progress
+from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import TreeSum
 
 LEAST_TURNS, MOST_TURNS, GROWN_TREES = 3, 8, 120
@@ -32,10 +34,10 @@ SIZE_POWER = 0.4
 TINY = 1e-12
 
 
-def boosted(full: TreeSum, targets: Targets, budget: Budget, rng: np.random.Generator) -> TreeSum:
+def boosted(full: TreeSum, targets: Targets, budget: Budget) -> TreeSum:
     """Each tree in turn is grown afresh, by a Newton step on what the others leave unexplained."""
     width = len(full.base)
-    most = max(min(budget.most_trees // width, full.n_rounds), 1)
+    most = max(min(budget.most_trees // width, full.n_rounds or np.inf), 1)
     rounds = budget.rounds or int(np.clip((budget.leaves / width) ** 0.5 / 2, 1, most))
     count, loss = rounds * width, _Loss(full, targets)
     spare, worth = max(budget.leaves_of(count) - 2 * count, 0), np.ones(count)
@@ -101,8 +103,7 @@ class _Loss:
 
     def __init__(self, full: TreeSum, targets: Targets) -> None:
         self._link, self._weights, self.unit = full.link, targets.weights, 1.0
-        answers = full.answers(targets.scores).reshape(len(targets.weights), -1)
-        answers = answers + targets.label_share * (targets.labels - answers)
+        answers = targets.answers
         wanted = np.ascontiguousarray(answers[:, -len(full.base) :].T)
         mean = wanted.mean(axis=1)
         if full.link == "identity":

@@ -10,10 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.core.compiled import helper, kernel
-from workflow_lib.shrinking.distillation import Budget, Targets, progress
-from workflow_lib.shrinking.growing import Grown, grow
-from workflow_lib.shrinking.kernels import add_leaf_values, compact, expanded, leaf_sums, project
-from workflow_lib.shrinking.resplitting import resplit
+from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.fit.growing import Grown, grow
+from workflow_lib.shrinking.fit.kernels import (
+    add_leaf_values,
+    compact,
+    expanded,
+    leaf_sums,
+    project,
+)
+from workflow_lib.shrinking.fit.resplitting import resplit
+from workflow_lib.shrinking.progress import progress
+from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import TreeSum
 
 PLANS = {1_500_000: "gsgsgsss", 5_000_000: "gsgs", np.inf: "gs"}
@@ -31,22 +39,30 @@ FIRST_STEP = 0.5
 VALUE_BITS = 10
 
 
-def regrown(
-    full: TreeSum, targets: Targets, budget: Budget, rng: np.random.Generator, focus: float = FOCUS
+def averaged(
+    full: TreeSum,
+    targets: Targets,
+    budget: Budget,
+    focus: float,
+    limits: tuple[float, float] | None,
 ) -> TreeSum:
     """The trees have equal shares of the leaves. With `focus` 0, all probabilities count alike."""
     count = budget.rounds or tree_count(budget, full.classes is None)
     leaves, fit = max(budget.leaves_of(count), 2 * count), _Fit(full, targets, count, focus)
+    fit.limits = limits or (-np.inf, np.inf)
     plan = next(plan for most, plan in PLANS.items() if count * len(targets.codes) <= most)
     steps = [(turn, slot) for turn in plan for slot in range(count)]
     for turn, slot in progress(steps, "Growing trees"):
         fit.improve(slot, (leaves + slot) // count if turn == "g" else None)
     spread = None if full.classes is not None else fit.wanted.std()
     trees = [
-        replace(grown.tree, values=expanded(_rounded(grown.tree.values, spread), len(full.base)))
+        replace(
+            grown.tree,
+            values=expanded(_rounded(grown.tree.values, spread).clip(*fit.limits), len(full.base)),
+        )
         for grown in fit.grown.values()
     ]
-    return replace(full, trees=trees)
+    return replace(full, trees=trees, base=0 * full.base)
 
 
 def tree_count(budget: Budget, regression: bool) -> int:
@@ -62,9 +78,8 @@ class _Fit:
         self.targets, self.count, self.monotonic = targets, count, full.monotonic
         self.classifies = full.classes is not None
         self.focus = focus if len(full.base) > 1 else 0.0
-        self.wanted = compact(
-            targets.scores + targets.label_share * (targets.labels - targets.scores)
-        )
+        self.wanted = compact(targets.answers)
+        self.limits = (-np.inf, np.inf)
         self.grown: dict[int, Grown] = {}
         self.total = np.zeros_like(self.wanted)
 
@@ -84,7 +99,13 @@ class _Fit:
             add_focus(aims, weights, self.wanted, self.total, own, count, self.focus, reach)
         rows = self.targets.bins, self.targets.codes, aims, weights
         if n_leaves:
-            new = grow(*rows, n_leaves, probabilities=self.classifies, monotonic=self.monotonic)
+            new = grow(
+                *rows,
+                n_leaves,
+                probabilities=self.classifies,
+                monotonic=self.monotonic,
+                limits=self.limits,
+            )
         else:
             assert old
             # A moved split would void the bounds that keep a tree monotonic.

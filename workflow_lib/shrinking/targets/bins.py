@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from workflow_lib.core.compiled import kernel
+from workflow_lib.shrinking.teachers.base import Teacher
 from workflow_lib.trees.form import Tree, nodes_of
 
 MOST_THRESHOLDS = 126
@@ -46,6 +48,32 @@ class Bins:
             codes[:, position] = groups.max() + 1
             codes[known, position] = groups[cells[known, position].astype(int)]
         return codes
+
+
+def bins_for(teacher: Teacher) -> Bins:
+    if teacher.outline.trees:
+        return bins_of(teacher.outline.trees, teacher.outline.n_categories)
+    columns = np.sort(
+        teacher.columns[
+            np.argsort(-teacher.importance[teacher.columns], kind="stable")[:MOST_COLUMNS]
+        ]
+    )
+    rows = teacher.rows[:: -(-teacher.rows.shape[0] // 50_000)][:, columns]
+    rows = rows.toarray() if sparse.issparse(rows) else rows
+    highest, categories = float(np.finfo(np.float32).max), {}
+    ends: list[list[float]] = []
+    for column, cells in zip(columns, rows.T, strict=True):
+        cells = np.sort(cells[np.abs(cells) < highest]).astype(float)
+        distinct = np.unique(cells)
+        kept = distinct[:-1] / 2 + distinct[1:] / 2
+        if len(kept) > MOST_THRESHOLDS:
+            ranks = cells[np.linspace(0, len(cells) - 1, MOST_THRESHOLDS).astype(int)]
+            kept = kept[np.unique(np.searchsorted(kept, ranks).clip(max=len(kept) - 1))]
+        if n_codes := teacher.outline.n_categories[column]:
+            groups = categories[len(ends)] = np.minimum(np.arange(n_codes), MOST_GROUPS - 1)
+            kept = np.arange(groups.max())
+        ends.append([*kept, highest, np.nan])
+    return Bins(columns, np.cumsum([0, *map(len, ends)]), np.concatenate(ends), categories)
 
 
 def bins_of(trees: Sequence[Tree], n_categories: np.ndarray | None = None) -> Bins:

@@ -1,0 +1,1 @@
+"""The fits: targets and a budget in, a `TreeSum` out."""

@@ -1,0 +1,89 @@
+"""The smallest student that loses at most a tolerance, given a way to judge one."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+
+from workflow_lib.core.errors import UserError
+from workflow_lib.core.metric import Answers, Metric, positive_class
+from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.search.criteria import Criterion
+from workflow_lib.shrinking.search.judges import Judge, answers_of
+from workflow_lib.shrinking.search.steps import first_size
+from workflow_lib.shrinking.shrinker import Shrinker
+from workflow_lib.trees.form import Model
+
+LEAST_LEAVES = 16
+LEAF_STEP = 2**0.5
+ROUGH_LEAVES = 500
+
+TREE_COST = 3.0
+"""About what scikit-learn's pickle takes for a tree, in leaves."""
+
+
+def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: bool) -> Model:
+    """With `guards`, each class's recall and the ranking are protected too."""
+    shrinker, hearings = judge.shrinker, judge.hearings
+    full = _joined([hearing.full for hearing in hearings])
+    if np.isnan(metric.loss(full)):
+        raise UserError(
+            f"the {metric.label} is undefined on the rows that judge the tolerance, since they "
+            "lack a class. Give validation rows with every class."
+        )
+    known = [hearing.weights for hearing in hearings if hearing.weights is not None]
+    weights = np.concatenate(known) if known else None
+    criterion = Criterion(tolerance, metric, guards, judge.by_agreement, judge.rows, weights)
+
+    @cache
+    def candidate(source: Shrinker, step: int) -> Model:
+        if not source.spends_leaves:
+            return source.of_size(step)
+        leaves = _leaves(step) * source.n_leaves / shrinker.n_leaves
+        # A small copy's fit sees fewer rows, which is quicker and errs towards more leaves.
+        rough = source is not shrinker and leaves < ROUGH_LEAVES
+        least = source.trees_per_round * (2 + TREE_COST)
+        return source.within(Budget(max(leaves, least), None, TREE_COST, rough))
+
+    @cache
+    def said(step: int) -> Answers:
+        return _joined(
+            [
+                answers_of(candidate(one.shrinker, step), one.X, one.full.y, judge.classes)
+                for one in hearings
+            ]
+        )
+
+    def holds(step: int) -> bool:
+        return criterion.holds(said(step), full)
+
+    if shrinker.spends_leaves:
+        last = max(int(np.log(shrinker.n_leaves / 2 / LEAST_LEAVES) / np.log(LEAF_STEP)) + 1, 1)
+        step = first_size(holds, last, 1, stride=3)
+    else:
+        last = max(shrinker.n_rounds - 1, 1)
+        step = first_size(holds, last, 1.2)
+    if step <= last:
+        return candidate(shrinker, step)
+    whole = shrinker.whole()
+    if whole is None:
+        raise UserError(
+            f"no small model can be shown to be within {tolerance:g}: the largest that was tried "
+            f"may lose {criterion.bound(said(last), full):.3g} in {metric.label}. {judge.sentence} "
+            "Allow more, give labelled validation rows, or ask for max_bytes."
+        )
+    warnings.warn(f"No smaller model is within {tolerance:g}: all trees are kept.", stacklevel=2)
+    return whole
+
+
+def _leaves(step: int) -> float:
+    return LEAST_LEAVES * LEAF_STEP ** (step - 1)
+
+
+def _joined(parts: list[Answers]) -> Answers:
+    y = np.concatenate([part.y for part in parts])
+    predicted = np.concatenate([part.predicted for part in parts])
+    shares = [part.probabilities for part in parts if part.probabilities is not None]
+    if not shares:
+        return Answers(y, predicted)
+    return Answers(y, predicted, np.concatenate(shares), positive_class(y))

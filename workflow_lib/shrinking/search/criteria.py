@@ -1,0 +1,98 @@
+"""Whether a small model is within a tolerance, given both models' answers on rows that judge."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from workflow_lib.core.intervals import QUANTILE, quick_auc
+from workflow_lib.core.metric import Answers, Metric
+
+ROUNDING = 1e-12
+STANDARD_ERRORS = 1.65
+"""How far below the tolerance the measured loss must lie, so that it holds on new rows too."""
+
+MOST_MARGIN = 1.0
+"""Few rows cannot show a small loss. They need show no more than this many tolerances to spare."""
+
+DRAWS_PER_ROW = 4
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """
+    Attributes
+    ----------
+    guards : bool
+        Whether each class's recall and the ranking are protected too.
+    by_agreement : bool
+        Whether the full model's own answers stand for the truth.
+    rows : int
+        How many real rows stand behind those that judge.
+    weights : (rows,) or None
+        With them, the tolerance must hold both weighted and not.
+    """
+
+    tolerance: float
+    metric: Metric
+    guards: bool
+    by_agreement: bool
+    rows: int
+    weights: np.ndarray | None = None
+
+    def holds(self, small: Answers, full: Answers) -> bool:
+        if self.bound(small, full) > self.tolerance + ROUNDING:
+            return False
+        return not self.guards or (self._keeps_recalls(small, full) and self._ranks(small, full))
+
+    def bound(self, small: Answers, full: Answers) -> float:
+        """The loss with its margin."""
+        plain = self._bound(small, full, self.rows)
+        if self.weights is None:
+            return plain
+        # A metric takes no weights, so rows are repeated in proportion to theirs.
+        ends = np.cumsum(self.weights) / self.weights.sum()
+        count = DRAWS_PER_ROW * len(ends)
+        drawn = np.searchsorted(ends, (np.arange(count) + 0.5) / count)
+        worth = self.rows * self.weights.mean() ** 2 / np.mean(self.weights**2)
+        return max(plain, self._bound(small.of_rows(drawn), full.of_rows(drawn), worth))
+
+    def _bound(self, small: Answers, full: Answers, worth: float) -> float:
+        loss = self.metric.loss(small) - self.metric.loss(full)
+        if not loss <= self.tolerance + ROUNDING:
+            return loss if loss == loss else np.inf
+        low, high = self.metric.interval(small, full)
+        error = (high - low) / (2 * NormalDist().inv_cdf(QUANTILE)) * (len(full.y) / worth) ** 0.5
+        # Against its own answers the full model has no loss, and a small one never has less.
+        most = self.tolerance * (MOST_MARGIN / 2 if self.by_agreement else MOST_MARGIN)
+        return loss + min(STANDARD_ERRORS * error, most)
+
+    def _keeps_recalls(self, small: Answers, full: Answers) -> bool:
+        """No class may lose more of its rows than the tolerance and chance together explain."""
+        n_classes = max(full.y.max(), full.predicted.max(), small.predicted.max()) + 1
+
+        def per_class(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            return np.bincount(labels[rows], minlength=n_classes) * self.rows / len(labels)
+
+        was_right, is_right = full.predicted == full.y, small.predicted == full.y
+        found = per_class(full.y, was_right)
+        lost = per_class(full.y, was_right & ~is_right)
+        gained = per_class(full.y, is_right & ~was_right)
+        vanishing = (found >= 2) & (found - lost + gained < found / 2)
+        if self.by_agreement:  # A row that only the small model gives to a class may be right.
+            gained = per_class(small.predicted, ~is_right)
+        sizes = per_class(full.y, np.arange(len(full.y)))
+        # Of many classes, one loses by chance.
+        deviations = NormalDist().inv_cdf(1 - 0.3 / n_classes)
+        allowed = self.tolerance * sizes + deviations * np.sqrt(lost + gained)
+        return not (vanishing | (lost - gained > allowed + ROUNDING)).any()
+
+    def _ranks(self, small: Answers, full: Answers) -> bool:
+        if small.probabilities is None or full.probabilities is None or not np.ptp(full.y):
+            return True
+        losses = [
+            quick_auc(full.y == code, full.probabilities[:, code])
+            - quick_auc(full.y == code, small.probabilities[:, code])
+            for code in full.judged_classes
+        ]
+        return bool(np.mean(losses) <= self.tolerance + ROUNDING)

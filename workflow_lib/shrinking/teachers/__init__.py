@@ -1,0 +1,1 @@
+"""The teacher: whatever answers rows, and says what its student must be like."""
