@@ -44,7 +44,7 @@ def pool_and_rows(ensemble: Any, X: Any) -> tuple[Pool, Rows]:
     rows = checked_rows(pool, X)
     if not len(rows):
         raise UserError("X has no rows.")
-    check_on_entry(ensemble, pool, X)
+    check_on_entry(ensemble, pool, Rows(X).given)
     return pool, rows
 
 

@@ -19,7 +19,7 @@ from workflow_lib.estimators.seen_rows import are_training_rows
 from workflow_lib.pools.adapters import as_pool, labelled_rows
 from workflow_lib.pools.collect import Collector
 from workflow_lib.pools.entry_check import check_on_entry
-from workflow_lib.pools.members import Pool
+from workflow_lib.pools.members import Pool, Rows
 from workflow_lib.pools.problems import build_problem
 from workflow_lib.pruners.auto import Auto
 from workflow_lib.pruners.base import Pruner, run_pruner, wanted_inputs
@@ -130,7 +130,7 @@ def prune_with(
     if request.voting == "average":
         _check_probabilities(pool)
     held_out = labelled_rows(pool, *validation)
-    check_on_entry(ensemble, pool, validation[0])
+    check_on_entry(ensemble, pool, Rows(validation[0]).given)
     seen = labelled_rows(pool, *train, "y_train") if train and "train" in wanted else None
     metric = as_metric(request.metric, pool.classes)
     # The checks need probabilities even if the pruner does not, and one pass serves both.
