@@ -42,7 +42,7 @@ def test_gaps_categories_and_classes_survive(library, n_classes, seed):
     unseen = table(seed + 10, n_classes, plain)[0]
     if not plain:  # The same names under other codes.
         unseen["town"] = unseen["town"].cat.reorder_categories(TOWNS[::-1])
-        assert models.library_of(model).categories == {1: sorted(TOWNS), 5: [10, 20, 30]}
+        assert models.library_of(model).categories_in(X) == {1: sorted(TOWNS), 5: [10, 20, 30]}
     form = assert_round_trip(model, unseen)
     assert plain or any(tree.categories_right.size for tree in form.trees)
     assert form.n_rounds == models.count_rounds(model) == 8

@@ -6,7 +6,6 @@ from copy import copy
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -86,11 +85,11 @@ class Library(ABC):
 
     @property
     def categories(self) -> Categories:
-        """The columns that must come as pandas categories. Prefer `categories_in` for a file."""
+        """The values that it stores for its columns of categories. It may be unable to tell."""
         return {}
 
-    def categories_in(self, cells: pd.DataFrame) -> Categories:
-        """The same, where a file's cells, in the model's columns, settle what the model omits."""
+    def categories_in(self, X: Table) -> Categories:
+        """The same, where a table that the model takes shows which columns those are."""
         return self.categories
 
     # Reading and writing.
