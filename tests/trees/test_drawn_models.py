@@ -78,6 +78,10 @@ class Draw:
     def settings(self):
         own = SETTINGS[self.family.name].items()
         settings = {name: value for name, value in own if self.chance(0.25)}
+        if "linear_tree" in {*self.used, *settings}:  # LightGBM refuses the two together.
+            settings.pop("zero_as_missing", None)
+        if "zero_as_missing" in self.used:
+            settings.pop("linear_tree", None)
         self.used |= set(settings)
         if self.n_classes and "class_weight" in self.known and self.chance(0.4):
             settings["class_weight"] = {code: 1 + code for code in range(self.n_classes)}
@@ -112,7 +116,7 @@ class Draw:
         second = self.family.unfitted(self.n_classes > 0, 2, 0).set_params(**self.settings())
         if self.family.name == "lightgbm":
             return second.fit(*later, init_model=first.booster_, **self.arguments())
-        second.set_params(booster=first.booster)
+        second.set_params(booster=first.booster, tree_method=first.tree_method)
         return second.fit(*later, xgb_model=first.get_booster(), **self.arguments())
 
 

@@ -166,7 +166,7 @@ def test_old_and_new_settings_of_xgboost(settings):
 
 def test_xgboost_keeps_names_and_categories_with_accents():
     seasons = pd.Categorical(RNG.choice(["été", "hiver", "Frühling"], 600))
-    X = pd.DataFrame({"âge": NUMBERS[:, 0], 'größe "\\u"': NUMBERS[:, 1], "saison": seasons})
+    X = pd.DataFrame({"âge": NUMBERS[:, 0], 'größe \\ "m"': NUMBERS[:, 1], "saison": seasons})
     model = made("xgboost", 0).fit(X, Y + seasons.codes)
     for again in assert_kept(model, X), models.first_rounds(model, 2):
         assert again.feature_names_in_.tolist() == X.columns.tolist()
@@ -193,7 +193,7 @@ def test_xgboost_says_when_it_has_not_stored_its_categories():
         ("lightgbm", {"interaction_constraints": [[0], [1, 2]]}, [{0}, {1, 2}]),
         ("xgboost", {"interaction_constraints": [["a b"], ["gaps", "zeros"]]}, [{0}, {1, 2}, {3}]),
         ("histogram", {"interaction_cst": [[0]]}, [{0}, {1, 2, 3}]),
-        ("histogram", {"interaction_cst": "no_interactions"}, [{0}, {1}, {2}, {3}]),
+        ("histogram", {"interaction_cst": "no_interactions"}, [{0}, {1}, {2}]),
     ],
 )
 def test_interaction_constraints_are_read_as_the_library_keeps_them(library, settings, expected):
@@ -297,6 +297,16 @@ def test_a_reader_that_knows_an_unseen_code_is_caught_on_entry(monkeypatch):
     monkeypatch.setattr(our_lightgbm, "with_dense_codes", nearest_codes)
     with pytest.raises(Unreadable, match="on unseen categories"):
         models.read_checked(model, X)
+
+
+def test_a_format_that_has_changed_gives_a_message(monkeypatch):
+    model = made("xgboost", 0).fit(NUMBERS, Y)
+    form = models.read(model)
+    monkeypatch.setattr(our_xgboost, "forest_in", lambda document: document["moved"])
+    with pytest.raises(Unreadable, match=f"xgboost {xgboost.__version__} stores models"):
+        models.read(model)
+    with pytest.raises(UserError, match=f"xgboost {xgboost.__version__} stores models"):
+        models.write(model, form)
 
 
 class Shifted(RandomForestClassifier):

@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.codes import with_own_codes
@@ -29,19 +31,41 @@ def check_writing(written: Library, form: TreeSum) -> None:
         raise UserError(misread(written.model, where))
 
 
+@contextmanager
+def known_format(model: Model, error: type[UserError]) -> Iterator[None]:
+    """Turn the errors of a reader or a writer that meets a changed format into a message."""
+    try:
+        yield
+    except (UserError, NotFittedError):
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as failure:
+        reason = str(failure).partition("\n")[0]
+        raise error(
+            f"the trees of this {type(model).__name__} are not stored as expected "
+            f"({type(failure).__name__}: {reason}). Perhaps {_unknown_version(model)}"
+        ) from failure
+
+
+def _package_of(model: Model) -> str:
+    family = family_of(model)
+    return family.package if family else "sklearn"
+
+
+def _unknown_version(model: Model) -> str:
+    package = _package_of(model)
+    return (
+        f"{package} {import_module(package).__version__} stores models in a way that this version "
+        "of ensprune does not know."
+    )
+
+
 def misread(model: Model, where: str) -> str:
     """Say that a model answers otherwise than we expect, and what is known of the cause."""
-    family = family_of(model)
-    package = family.package if family else "sklearn"
     methods = [getattr(type(model), name, None) for name in ("predict", "predict_proba")]
-    if any(method and not method.__module__.startswith(package) for method in methods):
+    if any(method and not method.__module__.startswith(_package_of(model)) for method in methods):
         cause = "Its class has a predict or predict_proba method of its own."
     else:
-        cause = (
-            "It may have a setting that changes its predictions, or "
-            f"{package} {import_module(package).__version__} stores models in a way that this "
-            "version of ensprune does not know."
-        )
+        cause = f"It may have a setting that changes its answers, or {_unknown_version(model)}"
     return (
         f"this {type(model).__name__} does not predict the sum of its trees as ensprune reads "
         f"them, {where}. {cause}"

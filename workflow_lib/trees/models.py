@@ -17,7 +17,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.words import listed
 from workflow_lib.trees.calibrated import innermost, is_wrapped, tree_models, with_tree_models
-from workflow_lib.trees.checks import check_reading, check_writing
+from workflow_lib.trees.checks import check_reading, check_writing, known_format
 from workflow_lib.trees.constraints import with_kept_constraints
 from workflow_lib.trees.form import Model, Table, TreeSum, with_rows_in_every_leaf
 from workflow_lib.trees.libraries.table import FAMILIES, family_of
@@ -33,7 +33,8 @@ def library_of(model: Model) -> Library:
     """The reader and writer of the model's last step. What has none is `Unreadable`."""
     inner = innermost(model)[0]
     if family := family_of(inner):
-        return family.library()(inner, given_labels(tree_models(model)[0][0]))
+        with known_format(inner, Unreadable):
+            return family.library()(inner, given_labels(tree_models(model)[0][0]))
     if isinstance(inner, _OF_SEVERAL_OUTPUTS):
         raise UserError(f"{type(inner).__name__} {SEVERAL_OUTPUTS}")
     raise Unreadable(
@@ -44,7 +45,12 @@ def library_of(model: Model) -> Library:
 
 @usual_float_errors
 def read(model: Model) -> TreeSum:
-    return library_of(model).read()
+    return _read(library_of(model))
+
+
+def _read(library: Library) -> TreeSum:
+    with known_format(library.model, Unreadable):
+        return library.read()
 
 
 @usual_float_errors
@@ -56,7 +62,7 @@ def read_checked(model: Model, X: Table) -> TreeSum:
     """
     _refuse_matrices(X)
     library = library_of(model)
-    form = library.read()
+    form = _read(library)
     check_reading(library, form, transformed(innermost(model)[1], sample_of(X)))
     return with_kept_constraints(form)
 
@@ -68,7 +74,9 @@ def write(model: Model, form: TreeSum) -> Model:
     Its library must answer as the form does, on rows with gaps and with cells beside thresholds.
     """
     form = replace(form, trees=[with_rows_in_every_leaf(tree) for tree in form.trees])
-    written = library_of(model).write(form)
+    library = library_of(model)
+    with known_format(library.model, UserError):
+        written = library.write(form)
     check_writing(library_of(written), form)
     return rewrapped(model, written)
 
