@@ -16,7 +16,7 @@ from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.formats import format_named
-from workflow_lib.model_files.onnx import graph as onnx_graph
+from workflow_lib.model_files.onnx import trees as onnx_graph
 
 exported = format_named("onnx").content
 
@@ -117,12 +117,6 @@ def test_regressors_and_boosted_models_answer_alike(model, n_classes):
         ["probabilities" if n_classes else "prediction"], {"X": fresh.to_numpy(width)}
     )
     np.testing.assert_allclose(given[0], boosted.native(model, fresh), atol=1e-5)
-
-
-def test_splits_on_categories_are_refused():
-    X, y = boosted.table(0, 2)
-    with pytest.raises(UserError, match="splits on categories"):
-        exported(boosted.made("lightgbm", 2).fit(X, y), X)
 
 
 def test_a_model_over_the_limit_of_the_format_is_refused(monkeypatch):

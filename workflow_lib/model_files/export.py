@@ -6,10 +6,12 @@ from tempfile import TemporaryFile
 
 from workflow_lib.artifacts import atomic_path
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.model_files.formats import format_of
 from workflow_lib.trees.form import Model, Table
 
 
+@usual_float_errors
 def export(model: Model, path: str | os.PathLike[str], X: Table) -> Path:
     """Write a model to a file that is used without ensprune, and return the file's path.
 

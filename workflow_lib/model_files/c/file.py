@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.trees.form import Model, Table
 
 
@@ -14,18 +13,17 @@ class CHeader:
     endings = (".h",)
 
     def check_can_hold(self, model: Model, X: Table) -> None:
-        from workflow_lib.model_files.c.inputs import as_table, sources_of
+        from workflow_lib.model_files.c.inputs import sources_of
+        from workflow_lib.model_files.tree_models import as_table
 
         sources_of(model, as_table(X))
 
-    @usual_float_errors
     def size(self, model: Model, X: Table) -> int:
         from workflow_lib.model_files.c.packing import packed_model
         from workflow_lib.model_files.c.sizes import compiled_bytes
 
         return compiled_bytes(packed_model(model, X)[0])
 
-    @usual_float_errors
     def content(self, model: Model, X: Table, stem: str = "model") -> bytes:
         from workflow_lib.model_files.c.checking import check_tables
         from workflow_lib.model_files.c.packing import packed_model

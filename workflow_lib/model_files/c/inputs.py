@@ -21,7 +21,7 @@ from workflow_lib.model_files.step_columns import (
     unseen_among,
     without_gaps,
 )
-from workflow_lib.model_files.tree_models import bare_library
+from workflow_lib.model_files.tree_models import as_table, bare_library, listed_categories
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.models import rows_of
 from workflow_lib.trees.rows import AbsentIsMissing
@@ -91,7 +91,7 @@ class Inputs:
     def _categories(self, form: TreeSum) -> dict[int, CategoryInput]:
         known: dict[int, list[object]] = {}
         truncated = set()
-        listed = self._library_categories()
+        listed = listed_categories(self.library)
         for column, source in enumerate(self.sources):
             position = source.position
             if source.categories is not None:
@@ -112,12 +112,6 @@ class Inputs:
             position: self._category_input(position, own, position in truncated)
             for position, own in sorted(known.items())
         }
-
-    def _library_categories(self) -> dict[int, list[object]]:
-        try:
-            return self.library.categories
-        except UserError:  # The model does not say, so the dtypes of X stand in.
-            return {}
 
     def _category_input(self, position: int, known: list[object], cut: bool) -> CategoryInput:
         if pd.api.types.is_numeric_dtype(self._cells(position)):
@@ -177,13 +171,6 @@ class Inputs:
             return values
         listed = list(dict.fromkeys([*entry.known, *values.dropna()]))
         return values.astype(pd.CategoricalDtype(listed, given.cat.ordered))
-
-
-def as_table(X: Table) -> Table:
-    """A frame, an array or a CSR matrix, whose rows can be sliced."""
-    if sparse.issparse(X):
-        return X.tocsr()
-    return X if isinstance(X, pd.DataFrame) else np.asarray(X)
 
 
 def sources_of(model: Model, X: Table) -> list[Source]:

@@ -55,7 +55,7 @@ def _packed(form: TreeSum, inputs: Inputs) -> Packed:
     asked = np.concatenate([own[order.splits] for own, order in zip(by_tree, orders, strict=True)])
     left_bits, nodes = _node_tables(asked, np.concatenate([order.lefts for order in orders]))
 
-    adds_in = getattr(inputs.library, "adds_in", np.float64)
+    adds_in = inputs.library.adds_in
     leaf_orders = [order.leaves for order in orders]
     if grid := grid_of(form, adds_in):
         leaves = whole_leaves(grid, leaf_orders)
@@ -66,7 +66,7 @@ def _packed(form: TreeSum, inputs: Inputs) -> Packed:
     if leaves.n_sums == 1 or not tables["start"].any():  # The code holds it instead.
         del tables["start"]
     by_width = dict(sorted(tables.items(), key=lambda item: -item[1].itemsize))
-    second = getattr(inputs.library, "second_wins_ties", False) and not leaves.whole
+    second = inputs.library.second_wins_ties and not leaves.whole
     return Packed(by_width, left_bits, questions, leaves, form.link, form.classes, second)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from workflow_lib.model_files.c.folding import category_cells, gap_cells, input_thresholds
 from workflow_lib.model_files.c.inputs import Inputs
+from workflow_lib.model_files.tree_models import clear_of_zero
 from workflow_lib.trees.form import TreeSum
 
 SPARE_SLOTS = 32
@@ -100,7 +101,7 @@ def _thresholds(form: TreeSum, inputs: Inputs, chosen: np.ndarray) -> tuple[Thre
     splits, of_splits = _distinct(_splits(form, chosen))
     column = splits[:, 0].astype(np.intp)
     missing_right = splits[:, 2] > 0
-    edge = _clear_of_zero(splits[:, 1], getattr(inputs.library, "near_zero", 0.0))
+    edge = clear_of_zero(splits[:, 1], inputs.library.near_zero)
     threshold = input_thresholds(inputs, column, edge, form.dtype)
 
     holes = _taken_for_missing(form, inputs, column)
@@ -123,19 +124,13 @@ def _thresholds(form: TreeSum, inputs: Inputs, chosen: np.ndarray) -> tuple[Thre
     return thresholds, number[of_splits]
 
 
-def _clear_of_zero(edges: np.ndarray, near_zero: float) -> np.ndarray:
-    """Thresholds that part values as they do for a library that reads tiny ones as zero."""
-    beside = np.where(edges < 0, np.nextafter(-near_zero, -1), near_zero)
-    return np.where(np.abs(edges) <= near_zero, beside, edges)
-
-
 def _taken_for_missing(form: TreeSum, inputs: Inputs, columns: np.ndarray) -> np.ndarray:
     """The range of inputs that the model takes for missing, in each column: (columns, 2)."""
     sparse_gaps = inputs.absent_is_missing and inputs.steps
     marker = form.dtype(0 if sparse_gaps else inputs.library.missing)
     if np.isnan(marker):
         return np.tile(NO_HOLE, (len(columns), 1))
-    reach = form.dtype(getattr(inputs.library, "near_zero", 0.0))
+    reach = form.dtype(inputs.library.near_zero)
     ends = np.array([np.nextafter(marker - reach, form.dtype("-inf")), marker + reach], dtype=float)
     distinct, number = np.unique(columns, return_inverse=True)
     holes = input_thresholds(
@@ -169,7 +164,7 @@ def _sets(form: TreeSum, inputs: Inputs, chosen: np.ndarray) -> tuple[Sets, np.n
         right=np.unpackbits(asked[:, 1:].astype(np.uint8), axis=1, count=right.shape[1]) > 0,
         numbers=numbers,
         truncated=truncated,
-        floor=-1.0 if truncated and getattr(inputs.library, "near_zero", 0.0) else 0.0,
+        floor=-1.0 if truncated and inputs.library.near_zero else 0.0,
     )
     return sets, number
 

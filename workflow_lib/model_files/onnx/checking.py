@@ -1,117 +1,153 @@
 """An ONNX file that ONNX Runtime has shown to answer as the model does, or a refusal."""
 
-import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import onnxruntime
 import pandas as pd
-from onnx import ModelProto, helper
 from scipy import sparse
 
 from workflow_lib.core.chunks import chunks
 from workflow_lib.core.errors import UserError
-from workflow_lib.model_files.onnx.graph import check_writable, onnx_model
-from workflow_lib.trees.form import Model, Table
-from workflow_lib.trees.models import answers, library_of, rows_of
+from workflow_lib.model_files.onnx.assembly import SAMPLE_ROWS, TOLERANCE, OnnxSource, spread_of
+from workflow_lib.model_files.round_trip import REORDERING
+from workflow_lib.trees.form import Table
+from workflow_lib.trees.models import answers, rows_of
 from workflow_lib.trees.probes import probe_rows, with_gaps
-from workflow_lib.trees.wrappers import unwrapped
+from workflow_lib.trees.rows import AbsentIsMissing
 
-TOLERANCE = 1e-5
-"""ONNX adds in float32. Labels may differ only between classes that are this close."""
-
-PROBES = 2000
+ROWS_AT_ONCE = 4096
+"""Each distinct split on categories is a column of the graph, so all rows might not fit."""
 
 
-def checked_onnx(model: Model, X: Table) -> bytes:
-    """The model as ONNX. A pipeline's steps are converted in float64 where they can be."""
-    library, steps = library_of(model), unwrapped(model)[1]
-    form = library.read()
-    check_writable(form)
-    if sparse.issparse(X):  # ONNX takes dense rows, so as many are checked as memory allows.
-        X = (X.tocsr() if steps else rows_of(model, X))[next(chunks(*X.shape))].toarray()
-    elif not isinstance(X, pd.DataFrame):
-        X = np.asarray(X)
-    if not steps:
-        if any(kind == "category" for kind in map(str, getattr(X, "dtypes", ()))):
-            raise UserError("ONNX is not written for pandas categories. Choose another format.")
-        probes = probe_rows(form, PROBES)
-        names = X.columns if isinstance(X, pd.DataFrame) else None
-        more = [
-            rows if names is None else pd.DataFrame(rows, columns=names)
-            for rows in (probes, with_gaps(probes))
-        ]
-        return _checked(onnx_model(form, library.missing), model, X, more)
-    for precise in (True, False):
-        try:
-            from workflow_lib.model_files.onnx.steps import steps_graph
-
-            proto = onnx_model(form, library.missing, steps_graph(steps, X, precise))
-            return _checked(proto, model, X, [_floats_missing(X)])
-        except ImportError:
-            raise UserError("a pipeline needs skl2onnx: pip install 'ensprune[onnx]'") from None
-        except Exception as error:  # skl2onnx and the runtime have errors of many types.
-            reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
-    raise UserError(
-        f"the pipeline's steps have no faithful ONNX form: {reason}. Write .skops or .joblib, or "
-        "shrink the last step alone on the transformed rows."
-    )
+def checked_onnx(source: OnnxSource) -> bytes:
+    """A pipeline's steps are converted in float64 where they can be."""
+    *better, last = source.precisions
+    for number in better:
+        with suppress(UserError), _reason_given(source):
+            return _checked(source, number)
+    with _reason_given(source):
+        return _checked(source, last)
 
 
-def _checked(proto: ModelProto, model: Model, X: Table, probes: list[Table]) -> bytes:
-    """The `probes` that the model itself refuses, as some refuse gaps, are left out."""
-    library = library_of(model)
-    names = (
-        getattr(model, "feature_names_in_", None) if unwrapped(model)[1] else library.column_names
-    )
-    if names is not None:
-        helper.set_model_props(proto, {"columns": json.dumps(list(names))})
-    content, options = proto.SerializeToString(), onnxruntime.SessionOptions()
+def most_bytes(source: OnnxSource) -> int:
+    """The size of the largest file that `checked_onnx` might give."""
+    *better, last = source.precisions
+    sizes = []
+    for number in better:
+        with suppress(UserError), _reason_given(source):
+            sizes.append(source.proto(number).ByteSize())
+    with _reason_given(source):
+        return max([*sizes, source.proto(last).ByteSize()])
+
+
+@contextmanager
+def _reason_given(source: OnnxSource) -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # The runtime and a user's steps have errors of many types.
+        reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
+        if not source.steps:
+            raise UserError(f"the model has no faithful ONNX form: {reason}.") from None
+        raise UserError(
+            f"the pipeline's steps have no faithful ONNX form: {reason}. Write .skops or .joblib, "
+            "or shrink the last step alone on the transformed rows."
+        ) from None
+
+
+def _checked(source: OnnxSource, number: type[np.floating]) -> bytes:
+    content = source.proto(number).SerializeToString()
+    options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    for rows in (X, *probes):
+    X = source.X
+    if sparse.issparse(X):  # ONNX takes dense rows, so as many are checked as memory allows.
+        X = X[next(chunks(*X.shape))]
+    _compare(session, source, X, answers(source.model, X))
+    for rows in _probes(source):
         try:
-            expected = answers(model, rows)
-        except ValueError:
-            if rows is X:
-                raise
+            with warnings.catch_warnings(action="ignore"):
+                expected = answers(source.model, rows)
+        except (ValueError, TypeError):  # Not every model takes gaps.
             continue
-        differ = _differ(session.run(None, _feed(session, rows)), expected, library.classes)
-        if differ.any():
-            raise UserError(
-                f"ONNX Runtime answers differently on {differ.sum():,} of {len(differ):,} rows."
-            )
+        _compare(session, source, rows, expected)
     return content
 
 
-def _differ(
-    outputs: list[np.ndarray], expected: np.ndarray, classes: np.ndarray | None
-) -> np.ndarray:
+def _compare(
+    session: onnxruntime.InferenceSession, source: OnnxSource, X: Table, expected: np.ndarray
+) -> None:
+    if sparse.issparse(X):
+        seen = X if source.steps else rows_of(source.model, X)
+        X = (seen if isinstance(seen, AbsentIsMissing) else X).toarray()
+    parts = [
+        session.run(None, _feed(session, X[start : start + ROWS_AT_ONCE]))
+        for start in range(0, len(X), ROWS_AT_ONCE)
+    ]
+    outputs = list(map(np.concatenate, zip(*parts, strict=True)))
+    classes = source.form.classes
     if classes is None:
-        size = np.abs(expected) + np.abs(expected).mean()
-        return ~(np.abs(outputs[0] - expected) <= TOLERANCE * size)
-    labels, shares = outputs
-    near_best = expected >= expected.max(axis=1, keepdims=True) - TOLERANCE
-    named = labels[:, None] == (classes.astype(str) if labels.dtype == object else classes)
-    return ~(named & near_best).any(axis=1) | ~(np.abs(shares - expected) <= TOLERANCE).all(axis=1)
+        differ = ~(np.abs(outputs[0] - expected) <= _margins(source, expected))
+    else:
+        labels, shares = outputs
+        near_best = expected >= expected.max(axis=1, keepdims=True) - TOLERANCE
+        named = labels[:, None] == (classes.astype(str) if labels.dtype == object else classes)
+        alike = (np.abs(shares - expected) <= TOLERANCE).all(axis=1)
+        differ = ~((named & near_best).any(axis=1) & alike)
+    if differ.any():
+        raise UserError(
+            f"ONNX Runtime answers differently on {differ.sum():,} of {len(differ):,} rows."
+        )
+
+
+def _margins(source: OnnxSource, expected: np.ndarray) -> np.ndarray:
+    """Against how much the answers vary, plus what the library's own sums leave uncertain."""
+    varying = np.abs(expected - np.median(expected)) + spread_of(expected)
+    sizes = np.abs(expected)
+    if source.form.link == "exp":  # An error in the score is a share of the answer.
+        sizes = sizes * (1 + np.abs(np.log(sizes + np.finfo(float).tiny)))
+    rounding = np.finfo(source.library.adds_in).eps * np.sqrt(1 + len(source.form.trees))
+    # The leaves are stored in float32, which shows if the rows have hardly any spread.
+    leaves = np.finfo(np.float32).eps * max(np.ptp(tree.values) for tree in source.form.trees)
+    of_leaves = leaves * (1 if source.form.link == "identity" else np.abs(expected))
+    return TOLERANCE * varying + (rounding + REORDERING) * sizes + of_leaves
 
 
 def _feed(session: onnxruntime.InferenceSession, X: Table) -> dict[str, np.ndarray]:
     """A missing text is fed as the empty string."""
-    inputs, frame, feed = session.get_inputs(), pd.DataFrame(X), {}
+    inputs = session.get_inputs()
+    frame = pd.DataFrame(X)
+    feed = {}
     for position, entry in enumerate(inputs):
         cells = frame if len(inputs) == 1 else frame.iloc[:, [position]]
         if entry.type == "tensor(string)":
-            feed[entry.name] = cells.astype(object).fillna("").astype(str).to_numpy(object)
+            texts = cells.astype(object).map(str).mask(cells.isna(), "")
+            feed[entry.name] = texts.to_numpy(object)
         else:
-            feed[entry.name] = cells.astype(
-                float if "double" in entry.type else np.float32
-            ).to_numpy()
+            number = float if "double" in entry.type else np.float32
+            feed[entry.name] = cells.astype(number).to_numpy()
     return feed
 
 
-def _floats_missing(X: Table) -> Table:
-    """Some rows with a fifth of the cells missing in their columns of floats."""
-    frame = pd.DataFrame(X).iloc[:PROBES]
+def _probes(source: OnnxSource) -> Iterator[Table]:
+    """Rows with gaps. Where no step comes between, their numbers also lie beside thresholds."""
+    X = source.X
+    if sparse.issparse(X) and source.steps:
+        return
+    plain = not source.steps and not source.form.n_categories.any()
+    is_frame = isinstance(X, pd.DataFrame)
+    if plain and not (is_frame and "category" in map(str, X.dtypes)):
+        rows = probe_rows(source.form, SAMPLE_ROWS)
+        for probes in (rows, with_gaps(rows)):
+            yield pd.DataFrame(probes, columns=X.columns) if is_frame else probes
+        return
+    sample = X[next(chunks(min(X.shape[0], SAMPLE_ROWS), X.shape[-1]))]
+    frame = pd.DataFrame(sample.toarray() if sparse.issparse(X) else sample)
+    gaps = np.isnan(with_gaps(np.zeros(frame.shape)))
     floats = np.array([pd.api.types.is_float_dtype(kind) for kind in frame.dtypes])
-    frame = frame.mask(np.isnan(with_gaps(np.zeros(frame.shape))) & floats)
-    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
+    for holed in (frame.mask(gaps & floats), frame.mask(gaps & frame.isna().any().to_numpy())):
+        yield holed if is_frame else holed.to_numpy()

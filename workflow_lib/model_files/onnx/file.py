@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.form import Model, Table
 
+TRIAL_ROWS = 200
+
 
 @dataclass(frozen=True)
 class OnnxFile:
@@ -14,23 +16,24 @@ class OnnxFile:
     endings = (".onnx",)
 
     def check_can_hold(self, model: Model, X: Table) -> None:
+        """Only the runtime can tell whether a step's form is faithful, so one round is written."""
+        from workflow_lib.model_files.tree_models import as_table, bare_library
         from workflow_lib.trees.models import first_rounds
 
-        self.content(first_rounds(model, 1), X)
+        bare_library(model, self.name)
+        self.content(first_rounds(model, 1), as_table(X)[:TRIAL_ROWS])
 
     def size(self, model: Model, X: Table) -> int:
-        return len(self.content(model, X))
+        with _extra_named():
+            from workflow_lib.model_files.onnx.checking import OnnxSource, most_bytes
+
+            return most_bytes(OnnxSource(model, X))
 
     def content(self, model: Model, X: Table, stem: str = "model") -> bytes:
-        from workflow_lib.model_files.tree_models import bare_library
-        from workflow_lib.trees.models import rows_of
-
-        bare_library(model, self.name)
-        rows_of(model, X)
         with _extra_named():
-            from workflow_lib.model_files.onnx.checking import checked_onnx
+            from workflow_lib.model_files.onnx.checking import OnnxSource, checked_onnx
 
-            return checked_onnx(model, X)
+            return checked_onnx(OnnxSource(model, X))
 
 
 @contextmanager

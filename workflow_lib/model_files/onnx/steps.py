@@ -1,77 +1,137 @@
-"""A pipeline's steps as an ONNX graph, made by skl2onnx with an imputer of our own.
+"""A pipeline's steps as ONNX nodes.
 
-ONNX Runtime's Imputer takes no float64, and float32 moves scaled values across thresholds.
+Encoders, the imputer and some functions are written here, because skl2onnx refuses them or keeps
+them to float32, which moves values across thresholds. It converts every other step.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from onnx import GraphProto, TensorProto
-from skl2onnx import convert_sklearn
-from skl2onnx.algebra import onnx_ops as ops
-from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, StringTensorType
-from sklearn.compose import ColumnTransformer
+from onnx import TensorProto
+from scipy import sparse
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
-from workflow_lib.model_files.onnx.graph import OPSETS
-from workflow_lib.trees.form import Model, Table
+from workflow_lib.core.errors import UserError
+from workflow_lib.model_files.onnx.builder import OPSETS, GraphBuilder, TensorColumn, columns_of
+from workflow_lib.model_files.step_columns import (
+    ENCODERS,
+    encoded_widths,
+    step_name,
+    unseen_among,
+    without_gaps,
+)
+from workflow_lib.trees.form import Model
 
+FUNCTIONS = {np.log1p: "Log", np.log: "Log", np.sqrt: "Sqrt", np.abs: "Abs"}
 
-def steps_graph(steps: Sequence[Model], X: Table, precise: bool) -> GraphProto:
-    """Numbers are float64 if `precise`. Texts or a ColumnTransformer need an input per column."""
-    number = DoubleTensorType if precise else FloatTensorType
-    inputs = [("X", number([None, X.shape[1]]))]
-    if isinstance(X, pd.DataFrame):
-        kinds = [
-            number if pd.api.types.is_numeric_dtype(kind) else StringTensorType for kind in X.dtypes
-        ]
-        if StringTensorType in kinds or any(isinstance(step, ColumnTransformer) for step in steps):
-            inputs = [(name, kind([None, 1])) for name, kind in zip(X.columns, kinds, strict=True)]
-    return convert_sklearn(
-        make_pipeline(*steps),
-        initial_types=inputs,
-        target_opset=OPSETS,
-        custom_conversion_functions={SimpleImputer: _convert_imputer},
-        custom_shape_calculators={SimpleImputer: _imputer_shape},
-    ).graph
+Columns = list[TensorColumn]
 
 
-def _imputer_shape(operator: Any) -> None:
-    width = len(operator.raw_operator.get_feature_names_out())
-    operator.outputs[0].type = type(operator.inputs[0].type)([None, width])
+def add_step(graph: GraphBuilder, step: Model, columns: Columns) -> Columns:
+    if type(step) in ENCODERS:
+        return _encoded(graph, step, columns)
+    if type(step) is SimpleImputer:
+        return _imputed(graph, step, columns)
+    if type(step) is FunctionTransformer and step.func in FUNCTIONS and not step.kw_args:
+        cells = graph.matrix(columns)
+        if step.func is np.log1p:
+            cells = graph.add("Add", cells, graph.numbers(1))
+        graph.inexact |= FUNCTIONS[step.func] == "Log"
+        return columns_of(graph.add(FUNCTIONS[step.func], cells), len(columns))
+    return _converted(graph, step, columns)
 
 
-def _convert_imputer(scope: Any, operator: Any, container: Any) -> None:
-    """A missing text is the empty string. A column that was empty in training is dropped."""
-    imputer, version = operator.raw_operator, {"op_version": OPSETS[""]}
-    rows, kind = ops.OnnxConcat(*operator.inputs, axis=1, **version), operator.inputs[0].type
+def _encoded(graph: GraphBuilder, encoder: Model, columns: Columns) -> Columns:
+    """Each column is looked up in a table of the encoder's own answers."""
+    ends = np.cumsum([0, *encoded_widths(encoder)])
+    encoded = []
+    for position, column in enumerate(columns):
+        own = slice(ends[position], ends[position + 1])
+        width = int(own.stop - own.start)
+        if not width:
+            continue
+        known = without_gaps(encoder.categories_[position])
+        table = _answer_table(encoder, position, known, own)
+        found = graph.position_among(column, known)
+        if isinstance(encoder, OneHotEncoder):  # The place of each 1 is much less to store.
+            places = np.where((table == 1).any(axis=1), table.argmax(axis=1), -1).astype(np.int32)
+            every = np.arange(width, dtype=np.int32)[None]
+            cells = graph.cast(graph.add("Equal", graph.rows_at(places, found), every))
+        else:
+            cells = graph.rows_at(graph.numbers(table), found)
+        encoded += columns_of(cells, width)
+    return encoded
+
+
+def _answer_table(encoder: Model, position: int, known: list[object], own: slice) -> np.ndarray:
+    """A row for each known category, for a gap and for an unseen one, as far as it takes those."""
+    gap = next((value for value in encoder.categories_[position] if pd.isna(value)), np.nan)
+    with suppress(ValueError, TypeError):
+        return _answers(encoder, position, [*known, gap, unseen_among(known)], own)
+    with suppress(ValueError, TypeError):
+        return _answers(encoder, position, [*known, gap], own)
+    return _answers(encoder, position, known, own)
+
+
+def _answers(encoder: Model, position: int, values: list[object], own: slice) -> np.ndarray:
+    frame = pd.DataFrame(
+        {
+            number: pd.Series(
+                values if number == position else [categories[0]] * len(values),
+                dtype=None if categories.dtype.kind in "iuf" else object,
+            )
+            for number, categories in enumerate(encoder.categories_)
+        }
+    )
+    frame.columns = getattr(encoder, "feature_names_in_", frame.columns)
+    with warnings.catch_warnings(action="ignore"):  # Of the unseen category.
+        table = encoder.transform(frame)
+    return table[:, own].toarray() if sparse.issparse(table) else np.asarray(table, float)[:, own]
+
+
+def _imputed(graph: GraphBuilder, imputer: Model, columns: Columns) -> Columns:
+    """A column that was empty in training is dropped, as the imputer drops it."""
+    filled, flags = {}, {}
     marker = imputer.missing_values
-    if isinstance(kind, StringTensorType):
-        fills = imputer.statistics_.astype(str).astype(object)
-        flags = ops.OnnxLabelEncoder(
-            rows,
-            keys_strings=["" if pd.isna(marker) else marker],
-            values_int64s=[1],
-            default_int64=0,
-            op_version=2,
+    for is_text in sorted({column.is_text for column in columns}):
+        own = [position for position, column in enumerate(columns) if column.is_text == is_text]
+        cells = graph.matrix([columns[position] for position in own])
+        if is_text:
+            fills = imputer.statistics_[own].astype(str).astype(object)
+            absent = graph.equals_text(cells, "" if pd.isna(marker) else str(marker))
+        elif pd.isna(marker):
+            fills = graph.numbers(imputer.statistics_[own])
+            absent = graph.add("IsNaN", cells)
+        else:
+            fills = graph.numbers(imputer.statistics_[own])
+            absent = graph.add("Equal", cells, graph.numbers(marker))
+        result = graph.add("Where", absent, fills, cells)
+        filled.update(zip(own, columns_of(result, len(own), is_text), strict=True))
+        if imputer.add_indicator:
+            flags.update(zip(own, columns_of(graph.cast(absent), len(own)), strict=True))
+    kept = [filled[position] for position in np.flatnonzero(~pd.isna(imputer.statistics_))]
+    flagged = imputer.indicator_.features_ if imputer.add_indicator else ()
+    return kept + [flags[position] for position in flagged]
+
+
+def _converted(graph: GraphBuilder, step: Model, columns: Columns) -> Columns:
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, StringTensorType
+
+    number = DoubleTensorType if graph.number is np.float64 else FloatTensorType
+    kind = StringTensorType if columns[0].is_text else number
+    try:
+        model = convert_sklearn(
+            step, initial_types=[("X", kind([None, len(columns)]))], target_opset=OPSETS
         )
-        absent = ops.OnnxCast(flags, to=TensorProto.BOOL, **version)
-    else:
-        fills = imputer.statistics_.astype(
-            float if isinstance(kind, DoubleTensorType) else np.float32
-        )
-        absent = (
-            ops.OnnxIsNaN(rows, **version)
-            if pd.isna(marker)
-            else ops.OnnxEqual(rows, np.array([marker], fills.dtype), **version)
-        )
-    kept = np.flatnonzero(~pd.isna(imputer.statistics_))
-    parts = [ops.OnnxGather(ops.OnnxWhere(absent, fills, rows, **version), kept, axis=1, **version)]
-    if imputer.add_indicator:
-        flagged = ops.OnnxGather(absent, imputer.indicator_.features_, axis=1, **version)
-        parts.append(ops.OnnxCast(flagged, to=kind._get_element_onnx_type(), **version))
-    joined = ops.OnnxConcat(*parts, axis=1, output_names=operator.outputs[:1], **version)
-    joined.add_to(scope, container)
+    except Exception as error:  # skl2onnx has errors of many types.
+        reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
+        raise UserError(f"{step_name(step)} cannot be converted ({reason})") from None
+    given = model.graph.output[-1].type.tensor_type
+    width = given.shape.dim[-1].dim_value or len(step.get_feature_names_out())
+    cells = graph.include(model, graph.matrix(columns))
+    is_text = given.elem_type == TensorProto.STRING
+    return columns_of(cells if is_text else graph.cast(cells), width, is_text)
