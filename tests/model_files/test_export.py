@@ -1,7 +1,9 @@
 """Writing model files, and reading them as the command does."""
 
 import codecs
+import gzip
 import json
+import lzma
 import re
 
 import joblib
@@ -11,6 +13,7 @@ import pytest
 import xgboost
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -126,3 +129,44 @@ def test_a_calibrated_or_thresholded_model_is_cut_and_stored_whole(tmp_path, wra
     assert type(again) is type(model) and again.predict(X).tolist() == small.predict(X).tolist()
     with pytest.raises(UserError, match=f"{type(model).__name__} cannot be written as onnx"):
         export(small, tmp_path / "m.onnx", X)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+@pytest.mark.parametrize(
+    ("library", "name"), [("lightgbm", "m.txt"), ("xgboost", "m.ubj"), ("gradient", "m.skops")]
+)
+def test_a_compressed_model_file_needs_no_pickle(tmp_path, library, name, pack):
+    model = made(library, 3).fit(X, Y)
+    path = export(model, tmp_path / name, X)
+    path.write_bytes(pack(path.read_bytes()))
+    np.testing.assert_array_equal(native(load_model(path), X), native(model, X))
+
+
+def test_a_dump_of_the_trees_is_named(tmp_path):
+    booster = made("xgboost", 3).fit(X, Y).get_booster()
+    for kind in ("text", "json"):
+        booster.dump_model(tmp_path / f"dumped.{kind}", dump_format=kind)
+        (tmp_path / f"joined.{kind}").write_text("\n".join(booster.get_dump(dump_format=kind)))
+    dump = made("lightgbm", 3).fit(X, Y).booster_.dump_model()
+    (tmp_path / "lightgbm.json").write_text(json.dumps(dump, indent=2))
+    for path in tmp_path.iterdir():
+        with pytest.raises(UserError, match=r"dump.* save_model"):
+            load_model(path, allow_pickle=True)
+
+
+@pytest.mark.parametrize("kind", ["CatBoostClassifier", "CatBoostRegressor"])
+def test_a_catboost_file_loads_as_its_own_class(tmp_path, kind):
+    settings = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
+    model = getattr(pytest.importorskip("catboost"), kind)(3, **settings).fit(X, Y)
+    model.save_model(tmp_path / "m.cbm")
+    again = load_model(tmp_path / "m.cbm")
+    assert type(again) is type(model)
+    np.testing.assert_array_equal(native(again, X), native(model, X))
+
+
+def test_anything_that_predicts_is_stored_and_loaded(tmp_path):
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, Y)
+    again = load_model(export(model, tmp_path / "m.skops", X))
+    np.testing.assert_array_equal(native(again, X), native(model, X))
+    with pytest.raises(UserError, match="only trees can be written as C"):
+        export(model, tmp_path / "m.h", X)

@@ -10,7 +10,13 @@ from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+    TargetEncoder,
+)
 from sklearn.utils import _safe_indexing
 
 from workflow_lib.trees.form import Model, Table
@@ -40,9 +46,7 @@ def through_steps(
 def _through(step: Model, columns: list[Column], convert: Convert) -> list[Column]:
     if step == "drop" or not columns:
         return []
-    if step is None or step == "passthrough":
-        return columns
-    if type(step) is FunctionTransformer and step.func is None:
+    if _changes_no_value(step):
         return columns
     if isinstance(step, FrozenEstimator):
         return _through(step.estimator, columns, convert)
@@ -63,6 +67,30 @@ def _through(step: Model, columns: list[Column], convert: Convert) -> list[Colum
             for new in _through(part, [columns[i] for i in _positions(step, chosen)], convert)
         ]
     return convert(step, columns)
+
+
+def _changes_no_value(step: Model) -> bool:
+    if type(step) is StandardScaler:
+        return not step.with_mean and not step.with_std
+    if type(step) is FunctionTransformer:
+        return step.func is None or _converts(step, np.asarray, "float64")
+    return step is None or step == "passthrough"
+
+
+def spells_cells(step: Model) -> bool:
+    """Whether it turns cells of any type into their texts, as a student's encoder may."""
+    return _converts(step, np.asarray, "str")
+
+
+def counts_seconds(step: Model) -> bool:
+    """Whether it turns dates or durations into whole seconds, as a student's encoder may."""
+    return _converts(step, pd.DataFrame.to_numpy, "datetime64[s]", "timedelta64[s]")
+
+
+def _converts(step: Model, function: object, *dtypes: str) -> bool:
+    if type(step) is not FunctionTransformer or step.func is not function:
+        return False
+    return (step.kw_args or {}).get("dtype") in dtypes
 
 
 def _positions(step: ColumnTransformer, chosen: object) -> np.ndarray:

@@ -15,19 +15,29 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.step_columns import (
     ENCODERS,
+    counts_seconds,
     encoded_widths,
+    spells_cells,
     step_name,
     through_steps,
     unseen_among,
     without_gaps,
 )
-from workflow_lib.model_files.tree_models import as_table, bare_library, listed_categories
+from workflow_lib.model_files.tree_models import (
+    as_floats,
+    as_table,
+    bare_library,
+    holds_numbers,
+    listed_categories,
+)
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.models import rows_of
 from workflow_lib.trees.rows import AbsentIsMissing
 
 SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
 UNSEEN_CODE = -1
+MOST_SECONDS = 6e10
+"""Dates so far from 1970 still have a year of at most four digits."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,8 @@ class Inputs:
         One for each column of the trees.
     categories : dict
         By position, the inputs that hold categories.
+    times : dict
+        By position, the dtype of each input that holds dates or durations, in seconds.
     """
 
     def __init__(self, model: Model, X: Table, form: TreeSum) -> None:
@@ -79,6 +91,7 @@ class Inputs:
         self.count = self.X.shape[1]
         self.sources = sources_of(model, self.X)
         self.categories = self._categories(form)
+        self.times = self._times()
         reached = rows_of(model, self.X[:1])
         self.absent_is_missing = isinstance(reached, AbsentIsMissing)
 
@@ -91,7 +104,7 @@ class Inputs:
     def _categories(self, form: TreeSum) -> dict[int, CategoryInput]:
         known: dict[int, list[object]] = {}
         truncated = set()
-        listed = listed_categories(self.library)
+        listed = listed_categories(self.library, self.X, self.steps)
         for column, source in enumerate(self.sources):
             position = source.position
             if source.categories is not None:
@@ -113,8 +126,12 @@ class Inputs:
             for position, own in sorted(known.items())
         }
 
+    def _times(self) -> dict[int, np.dtype | pd.DatetimeTZDtype]:
+        kinds = enumerate(self.X.dtypes) if isinstance(self.X, pd.DataFrame) else ()
+        return {at: kind for at, kind in kinds if kind.kind in "Mm" and at not in self.categories}
+
     def _category_input(self, position: int, known: list[object], cut: bool) -> CategoryInput:
-        if pd.api.types.is_numeric_dtype(self._cells(position)):
+        if holds_numbers(self._cells(position)) and not _are_texts(known):
             numbers = np.array(known, dtype=np.float32)
             if len(np.unique(numbers)) == len(known):
                 return CategoryInput(known, numbers, coded=False, truncated=cut)
@@ -134,17 +151,21 @@ class Inputs:
         if sparse.issparse(X):
             gaps = self.absent_is_missing and not self.steps
             X = (AbsentIsMissing(X) if gaps else X).toarray()
-        frame = pd.DataFrame(X).copy()
-        used = {source.position for source in self.sources}
-        for position in set(range(self.count)) - used:
-            frame.isetitem(position, 0.0)
-        for position, entry in self.categories.items():
-            if entry.coded:
-                cells = frame.iloc[:, position].astype(object)
-                codes = pd.Index(entry.known, dtype=object).get_indexer(cells)
-                frame.isetitem(position, np.where(cells.isna(), np.nan, codes))
         with np.errstate(over="ignore"):
-            return frame.astype(np.float32).to_numpy()
+            if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and not self.categories:
+                return X.astype(np.float32)
+            frame = pd.DataFrame(X)
+            rows = np.zeros(frame.shape, dtype=np.float32)
+            for position in {source.position for source in self.sources}:
+                rows[:, position] = self._encoded_column(position, frame.iloc[:, position])
+        return rows
+
+    def _encoded_column(self, position: int, cells: pd.Series) -> np.ndarray:
+        entry = self.categories.get(position)
+        if entry is None or not entry.coded:
+            return as_floats(cells)
+        values = cells.astype(object).map(str) if _are_texts(entry.known) else cells.astype(object)
+        return np.where(cells.isna(), np.nan, pd.Index(entry.known, object).get_indexer(values))
 
     def decoded(self, rows: np.ndarray) -> Table:
         """The inverse of `encoded`. Numbers stay float32."""
@@ -156,6 +177,8 @@ class Inputs:
         frame = pd.DataFrame(rows, columns=self.X.columns if is_frame else None, copy=True)
         for position, entry in self.categories.items():
             frame.isetitem(position, self._decoded_column(position, entry, rows[:, position]))
+        for position, kind in self.times.items():
+            frame.isetitem(position, _as_times(rows[:, position], kind))
         return frame if is_frame else frame.to_numpy()
 
     def _decoded_column(self, position: int, entry: CategoryInput, cells: np.ndarray) -> pd.Series:
@@ -173,6 +196,17 @@ class Inputs:
         return values.astype(pd.CategoricalDtype(listed, given.cat.ordered))
 
 
+def _are_texts(known: list[object]) -> bool:
+    return all(isinstance(value, str) for value in known)
+
+
+def _as_times(seconds: np.ndarray, kind: np.dtype | pd.DatetimeTZDtype) -> pd.Series:
+    whole = np.floor(seconds.astype(float).clip(-MOST_SECONDS, MOST_SECONDS))
+    times = pd.Series(np.nan_to_num(whole).astype(np.int64).view(f"{kind.kind}8[s]"))
+    times = times.mask(np.isnan(seconds))
+    return times.dt.tz_localize("UTC") if isinstance(kind, pd.DatetimeTZDtype) else times
+
+
 def sources_of(model: Model, X: Table) -> list[Source]:
     """For each column of the trees. A step that has no C form is refused by name."""
     steps = bare_library(model, "C")[1]
@@ -181,7 +215,9 @@ def sources_of(model: Model, X: Table) -> list[Source]:
 
 
 def _after(step: Model, sources: list[Source]) -> list[Source]:
-    if type(step) in SCALERS:
+    if spells_cells(step):
+        return sources
+    if type(step) in SCALERS or counts_seconds(step):
         return [replace(source, rescaled=True) for source in sources]
     if type(step) is SimpleImputer and pd.isna(step.missing_values):
         kept = [sources[position] for position in np.flatnonzero(~pd.isna(step.statistics_))]

@@ -43,10 +43,10 @@ class Packed:
 def packed_model(model: Model, X: Table) -> tuple[Packed, Inputs]:
     form = bare_library(model, "C")[0].read()
     inputs = Inputs(model, X, form)
-    return _packed(form, inputs), inputs
+    return packed(form, inputs), inputs
 
 
-def _packed(form: TreeSum, inputs: Inputs) -> Packed:
+def packed(form: TreeSum, inputs: Inputs) -> Packed:
     form = replace(form, trees=_in_turns(form))
     questions = questions_of(form, inputs)
     orders = [_Preorder(tree) for tree in form.trees]

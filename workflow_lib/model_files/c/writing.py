@@ -27,7 +27,7 @@ class _TableText:
 @dataclass(frozen=True)
 class _ColumnText:
     name: str
-    categories: list[str]
+    notes: list[str]
 
 
 def header_text(model: Packed, inputs: Inputs, stem: str) -> str:
@@ -91,10 +91,16 @@ def _column_texts(inputs: Inputs) -> list[_ColumnText]:
     return [
         _ColumnText(
             _shown(names[position]) if names else f"column {position}",
-            _category_lines(inputs.categories[position]) if position in inputs.categories else [],
+            _how_passed(inputs, position),
         )
         for position in range(inputs.count)
     ]
+
+
+def _how_passed(inputs: Inputs, position: int) -> list[str]:
+    if position in inputs.times:
+        return ["in seconds" + " since 1970, UTC" * (inputs.times[position].kind == "M")]
+    return _category_lines(inputs.categories[position]) if position in inputs.categories else []
 
 
 def _category_lines(entry: CategoryInput) -> list[str]:

@@ -13,9 +13,20 @@ from sklearn.compose import ColumnTransformer
 from workflow_lib.model_files.onnx.builder import GraphBuilder, TensorColumn, columns_of
 from workflow_lib.model_files.onnx.categories import as_codes, without_sets
 from workflow_lib.model_files.onnx.steps import add_step
-from workflow_lib.model_files.onnx.trees import add_classifier, add_regressor, centred, check_size
+from workflow_lib.model_files.onnx.trees import (
+    add_classifier,
+    add_float32_regressor,
+    add_regressor,
+    check_size,
+)
 from workflow_lib.model_files.step_columns import through_steps
-from workflow_lib.model_files.tree_models import as_table, bare_library, clear_of_zero
+from workflow_lib.model_files.tree_models import (
+    as_table,
+    bare_library,
+    clear_of_zero,
+    holds_numbers,
+    listed_categories,
+)
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.models import answers, rows_of
 from workflow_lib.trees.rows import AbsentIsMissing
@@ -53,17 +64,17 @@ class OnnxSource:
         graph = GraphBuilder(number)
         inputs = self._inputs(graph)
         columns = through_steps(self.steps, self.X, inputs, partial(add_step, graph))
-        columns = self._with_gaps(graph, as_codes(graph, self.library, columns))
+        listed = listed_categories(self.library, self.X, self.steps)
+        columns = self._with_gaps(graph, as_codes(graph, listed, columns))
         form = self._with_safe_thresholds(graph)
         form, columns = without_sets(graph, form, columns, self.library.near_zero)
         rows = graph.cast(graph.matrix(columns), form.dtype)
         if form.classes is not None:
             add_classifier(graph, form, rows)
-        elif self.library.adds_in is np.float32:  # From the base on, so that it rounds alike.
-            form = replace(form, trees=form.trees_less(0), base=0 * form.base)
-            add_regressor(graph, form, rows, np.float32)
+        elif self.library.adds_in is np.float32:
+            add_float32_regressor(graph, form, rows)
         else:
-            add_regressor(graph, centred(form), rows, self._answer_type())
+            add_regressor(graph, form, rows, self._answer_type())
         proto = graph.model()
         if (names := self._names()) is not None:
             helper.set_model_props(proto, {"columns": json.dumps(names)})
@@ -82,12 +93,14 @@ class OnnxSource:
             return graph.input("X", X.shape[1])
         frame = pd.DataFrame(X).infer_objects()
         by_name = any(isinstance(step, ColumnTransformer) for step in self.steps)
-        if not by_name and all(map(pd.api.types.is_numeric_dtype, frame.dtypes)):
+        if not by_name and all(holds_numbers(cells) for _, cells in frame.items()):
             return graph.input("X", X.shape[1])
         columns = []
-        for name, kind in frame.dtypes.items():
+        for name, cells in frame.items():
+            kind = cells.dtype
             categories = kind.categories if isinstance(kind, pd.CategoricalDtype) else None
-            is_text = not pd.api.types.is_numeric_dtype(kind if categories is None else categories)
+            is_number = holds_numbers(cells if categories is None else categories)
+            is_text = not is_number and kind.kind not in "Mm"
             [column] = graph.input(str(name), 1, is_text)
             # A library that knows no categories reads numbers as they are.
             coded = categories is not None and (is_text or self._reads_codes(frame, name))

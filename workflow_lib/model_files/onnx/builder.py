@@ -17,7 +17,8 @@ IR_VERSION = 8
 class TensorColumn:
     """One column of a tensor of shape (rows, `width`). A missing text is the empty string.
 
-    `categories` are those of a pandas column that no step has changed.
+    `categories` are those of a pandas column that no step has changed. `gap_texts` are what a
+    step has made of a missing text.
     """
 
     tensor: str
@@ -25,6 +26,7 @@ class TensorColumn:
     width: int
     is_text: bool = False
     categories: tuple[object, ...] | None = None
+    gap_texts: tuple[str, ...] = ()
 
 
 def columns_of(tensor: str, width: int, is_text: bool = False) -> list[TensorColumn]:
@@ -101,7 +103,9 @@ class GraphBuilder:
         cells = self.matrix([column])
         count = len(known)
         if column.is_text:
-            positions = {"": count} | {str(value): place for place, value in enumerate(known)}
+            positions = {str(value): place for place, value in enumerate(known)}
+            gap = next((positions[text] for text in column.gap_texts if text in positions), count)
+            positions.setdefault("", gap)
             return self._looked_up(cells, positions, count + 1)
         equal = self.cast(self.add("Equal", cells, self.numbers([known])))
         short = self.add("MatMul", equal, self.numbers(count + 1 - np.arange(count))[:, None])
@@ -122,7 +126,7 @@ class GraphBuilder:
         )
 
     def rows_at(self, table: np.ndarray, positions: str) -> str:
-        """For positions of shape (rows, 1), those rows of the table. One past its end is an error."""
+        """For positions of shape (rows, 1), those rows of the table. Past its end is an error."""
         return self.add("Flatten", self.add("Gather", table, positions))
 
     def include(self, model: ModelProto, tensor: str) -> str:

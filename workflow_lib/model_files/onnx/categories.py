@@ -8,16 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.model_files.onnx.builder import GraphBuilder, TensorColumn, columns_of
-from workflow_lib.model_files.tree_models import listed_categories
 from workflow_lib.trees.form import TreeSum
-from workflow_lib.trees.library import Library
+from workflow_lib.trees.library import Categories
 
 
 def as_codes(
-    graph: GraphBuilder, library: Library, columns: list[TensorColumn]
+    graph: GraphBuilder, listed: Categories, columns: list[TensorColumn]
 ) -> list[TensorColumn]:
     """The categories that the library lists become their positions, and any other is missing."""
-    listed = listed_categories(library)
     coded = list(columns)
     for position, column in enumerate(columns):
         known = listed.get(position, column.categories)

@@ -13,10 +13,13 @@ from workflow_lib.core.chunks import chunks
 from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.onnx.assembly import SAMPLE_ROWS, TOLERANCE, OnnxSource, spread_of
 from workflow_lib.model_files.round_trip import REORDERING
+from workflow_lib.model_files.tree_models import as_floats
 from workflow_lib.trees.form import Table
 from workflow_lib.trees.models import answers, rows_of
 from workflow_lib.trees.probes import probe_rows, with_gaps
 from workflow_lib.trees.rows import AbsentIsMissing
+
+INPUT_TYPES = {"tensor(string)": object, "tensor(double)": np.float64, "tensor(float)": np.float32}
 
 ROWS_AT_ONCE = 4096
 """Each distinct split on categories is a column of the graph, so all rows might not fit."""
@@ -123,13 +126,16 @@ def _feed(session: onnxruntime.InferenceSession, X: Table) -> dict[str, np.ndarr
     frame = pd.DataFrame(X)
     feed = {}
     for position, entry in enumerate(inputs):
-        cells = frame if len(inputs) == 1 else frame.iloc[:, [position]]
+        cells = frame.iloc[:, position]
         if entry.type == "tensor(string)":
-            texts = cells.astype(object).map(str).mask(cells.isna(), "")
-            feed[entry.name] = texts.to_numpy(object)
+            table = cells.astype(object).map(str).mask(cells.isna(), "").to_numpy(object)[:, None]
+        elif len(inputs) == 1 and isinstance(X, np.ndarray) and X.dtype != object:
+            table = X
+        elif len(inputs) == 1:
+            table = np.column_stack([as_floats(own) for _, own in frame.items()])
         else:
-            number = float if "double" in entry.type else np.float32
-            feed[entry.name] = cells.astype(number).to_numpy()
+            table = as_floats(cells)[:, None]
+        feed[entry.name] = table.astype(INPUT_TYPES[entry.type])
     return feed
 
 

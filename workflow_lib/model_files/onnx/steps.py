@@ -6,6 +6,7 @@ them to float32, which moves values across thresholds. It converts every other s
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,9 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.onnx.builder import OPSETS, GraphBuilder, TensorColumn, columns_of
 from workflow_lib.model_files.step_columns import (
     ENCODERS,
+    counts_seconds,
     encoded_widths,
+    spells_cells,
     step_name,
     unseen_among,
     without_gaps,
@@ -26,6 +29,8 @@ from workflow_lib.model_files.step_columns import (
 from workflow_lib.trees.form import Model
 
 FUNCTIONS = {np.log1p: "Log", np.log: "Log", np.sqrt: "Sqrt", np.abs: "Abs"}
+
+SPELLED_GAPS = ("nan", "None", "<NA>", "NaT")
 
 Columns = list[TensorColumn]
 
@@ -35,6 +40,14 @@ def add_step(graph: GraphBuilder, step: Model, columns: Columns) -> Columns:
         return _encoded(graph, step, columns)
     if type(step) is SimpleImputer:
         return _imputed(graph, step, columns)
+    if spells_cells(step):
+        return [replace(column, gap_texts=SPELLED_GAPS) for column in columns]
+    if counts_seconds(step):  # NumPy's missing time is the lowest int64.
+        cells = graph.matrix(columns)
+        lowest = graph.numbers(np.iinfo(np.int64).min)
+        return columns_of(
+            graph.add("Where", graph.add("IsNaN", cells), lowest, cells), len(columns)
+        )
     if type(step) is FunctionTransformer and step.func in FUNCTIONS and not step.kw_args:
         cells = graph.matrix(columns)
         if step.func is np.log1p:

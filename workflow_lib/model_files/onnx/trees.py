@@ -13,6 +13,8 @@ from workflow_lib.trees.form import TreeSum, rounded_down
 MOST_BYTES = 2**31
 NODE_BYTES = 42
 WEIGHT_BYTES = 17
+FAR_FROM_ZERO = 10
+"""A base is that, if it is so many times the range of the widest tree."""
 
 
 def check_size(form: TreeSum) -> None:
@@ -42,7 +44,29 @@ def add_classifier(graph: GraphBuilder, form: TreeSum, rows: str) -> None:
 
 def add_regressor(graph: GraphBuilder, form: TreeSum, rows: str, dtype: type[np.floating]) -> None:
     """The output "prediction", of this type."""
-    answers = _scores(graph, form, rows, np.float64)
+    _add_prediction(graph, form, _scores(graph, _centred(form), rows, np.float64), dtype)
+
+
+def add_float32_regressor(graph: GraphBuilder, form: TreeSum, rows: str) -> None:
+    """The same for a library that adds its leaves in float32, one by one, from the base on.
+
+    Far from zero the order of that sum shows in the answers, and a runtime's threads would change
+    it. Each tree then has an output of its own, and those are added in order.
+    """
+    reach = max(np.ptp(tree.values) for tree in form.trees)
+    if abs(form.base[0]) <= FAR_FROM_ZERO * reach:
+        add_regressor(graph, form, rows, np.float32)
+        return
+    trees = [replace(tree, output=number) for number, tree in enumerate(form.trees_less(0))]
+    apart = replace(form, trees=trees, base=np.zeros(len(trees)))
+    running = graph.add("CumSum", _scores(graph, apart, rows, np.float32), np.array(1))
+    total = graph.add("Gather", running, np.array([-1]), axis=1)
+    _add_prediction(graph, form, graph.cast(total, np.float64), np.float32)
+
+
+def _add_prediction(
+    graph: GraphBuilder, form: TreeSum, answers: str, dtype: type[np.floating]
+) -> None:
     if form.link == "exp":
         answers = graph.add("Exp", answers)
     elif form.link == "logistic":
@@ -52,7 +76,7 @@ def add_regressor(graph: GraphBuilder, form: TreeSum, rows: str, dtype: type[np.
     graph.output(answers, "prediction", dtype, [])
 
 
-def centred(form: TreeSum) -> TreeSum:
+def _centred(form: TreeSum) -> TreeSum:
     """The same regressor with each tree's middle value in the base.
 
     The trees' sum leaves its operator as float32, which must then hold only what varies.
