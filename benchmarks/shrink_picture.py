@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from workflow_lib.metrics import METRICS
 from workflow_lib.plots.style import INK, new_figure
-from workflow_lib.studies.shrink.comparison import Comparison
+from workflow_lib.studies.shrink.scores import ShrinkScores
 from workflow_lib.studies.shrink.plots import STYLES
-from workflow_lib.studies.shrink.settings import FULL, Target
+from workflow_lib.studies.shrink.targets import FULL, Target
 
 CHECKOUT = Path(__file__).parents[1]
 NAMES = {
@@ -22,10 +23,13 @@ NAMES = {
 def main() -> None:
     scores = pd.read_csv(CHECKOUT / "reports/shrink/scores.csv")
     scores = scores.rename(columns={"test_error": "error"})
-    comparison = Comparison(scores, [Target(share=0.01), Target(share=0.05)], [*NAMES], ["error"])
+    targets = [Target(share=0.01), Target(share=0.05)]
+    rivals = [kind for kind in NAMES if kind != "shrink"]
+    comparison = ShrinkScores(scores, targets, ["shrink"], rivals, [METRICS["error"]])
     figure, axes = new_figure(7, 3.8)
     for kind, name in NAMES.items():
-        curve, is_ours = comparison.curve(kind, "error"), kind == "shrink"
+        curve = comparison.curve(kind, "error")
+        is_ours = kind == "shrink"
         axes.plot(curve, linewidth=3.5 if is_ours else 1.5, **STYLES[kind])
         axes.annotate(
             name,

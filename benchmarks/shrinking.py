@@ -21,6 +21,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks import rare_classes
 from benchmarks.harness import Row
 from workflow_lib.judging.rivals import retrained
+from workflow_lib.judging.tuning import ByteLimit, Training
 from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.api import shrink
 
@@ -83,7 +84,7 @@ def _squared_errors(X: np.ndarray, y: np.ndarray, seed: int) -> list[float]:
     forest = RandomForestRegressor(100, random_state=seed).fit(X, y)
     most = pickled_bytes(forest) / 100
     small = shrink(forest, X, y, max_bytes=most, random_state=seed)
-    rival = retrained(forest, X, y, most, np.random.default_rng(seed))
+    rival = retrained(forest, Training(X, y, np.random.default_rng(seed)), ByteLimit(most))
     assert rival is not None
     return [mean_squared_error(y_test, model.predict(X_test)) for model in (forest, small, rival)]
 

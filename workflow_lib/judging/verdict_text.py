@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from workflow_lib.core.words import listed
+from workflow_lib.core.words import listed, quoted
+from workflow_lib.judging.reasons import Reasons
 from workflow_lib.metrics import METRICS
 
 WIDTH = 100
@@ -17,20 +18,25 @@ LABELS = {
 }
 COSTS = {
     "bytes": ("bytes", "{:,.0f}"),
+    "pickled_bytes": ("pickled bytes", "{:,.0f}"),
     "compressed_bytes": ("compressed bytes", "{:,.0f}"),
     "latency_ms": ("time for one row", "{:.2f} ms"),
 }
+COUNTS = ("budget", "trees", "bytes", "pickled_bytes", "compressed_bytes")
 ALIKE_IN_BYTES = 1.25
+MOST_NAMED_COLUMNS = 20
 OTHERS = {"constant": "the constant answer", "retrained": "the model retrained within its bytes"}
 
 
 @dataclass(frozen=True)
-class Findings:
+class VerdictText:
     """Reads a verdict's two tables. `leading` is the measure that small models are compared by."""
 
     table: pd.DataFrame
     differences: pd.DataFrame
     leading: str
+    reasons: Reasons | None = None
+    first_is_a_model: bool = False
 
     @property
     def measures(self) -> list[str]:
@@ -44,11 +50,12 @@ class Findings:
         sign = -1 if better else 1
         return [name for name in self.measures if (sign * self._loss(against, name)[1:] > 0).all()]
 
-    def text(self, rows: int, notes: list[str]) -> str:
+    def whole(self, rows: int, notes: list[str]) -> str:
         blocks = [
             [f"Lost against the full model, on {rows:,} test rows:", *_items(self._losses())],
             ["Gained:", *_items(self._gains())],
-            [f"On {rows:,} test rows:", self._figures()],
+            self._reasons(),
+            [f"On {rows:,} test rows:", as_cells(self.table).T.to_string(na_rep="-")],
             self._intervals(),
             [textwrap.fill(line, WIDTH) for line in notes],
             [textwrap.fill(line, 2 * WIDTH) for line in self._conclusions()],
@@ -96,7 +103,7 @@ class Findings:
             full, shrunk = self.table.loc[["full", "shrunk"], name]
             if name == "latency_ms" and self._timed_alike():
                 continue
-            if shrunk < full if fell else shrunk >= full:
+            if (shrunk < full) if fell else (shrunk >= full):
                 change = f"from {form.format(full)} to {form.format(shrunk)}"
                 lines.append(f"{label}: {change}, {shrunk / full:.1%} as much")
         return lines
@@ -111,16 +118,23 @@ class Findings:
     def _gains(self) -> list[str]:
         better = self.clearly("full", better=True)
         lines = [f"{self._change(name)}, more than chance explains" for name in better]
-        return self._costs(fell=True) + lines or ["nothing that was measured"]
+        return [*self._costs(fell=True), *lines] or ["nothing that was measured"]
 
-    def _figures(self) -> str:
-        def cells(column: pd.Series) -> pd.Series:
-            if column.name in ("trees", "bytes", "compressed_bytes"):
-                return column.map("{:,.0f}".format, na_action="ignore")
-            timed = column.name.startswith(("latency", "batch"))
-            return column.map("{:.2f}".format if timed else _number, na_action="ignore")
-
-        return self.table.apply(cells).T.to_string(na_rep="-")
+    def _reasons(self) -> list[str]:
+        if self.reasons is None or np.isnan(agreement := self.reasons.agreement("shrunk")):
+            return []
+        lines = [f"the columns' importances agree with the full model's to {agreement:.0%}"]
+        if not np.isnan(of_rival := self.reasons.agreement("retrained")):
+            lines[0] += f", and those of the retrained model to {of_rival:.0%}"
+        importances = self.reasons.importances
+        before, after = (quoted([importances[name].idxmax()]) for name in ("full", "shrunk"))
+        if before == after:
+            lines.append(f"the most important column is still {before}")
+        elif importances["shrunk"].any():
+            lines.append(f"the most important column is now {after}, in place of {before}")
+        unused = quoted(self.reasons.unused_columns, MOST_NAMED_COLUMNS)
+        lines.append(f"columns no longer used: {unused or 'none'}")
+        return ["Reasons for its answers:", *_items(lines)]
 
     def _intervals(self) -> list[str]:
         if not self.measures:
@@ -146,10 +160,14 @@ class Findings:
             return [*lines, f"The shrunk model is worse than the full model in {listed(lost)}."]
         return [*lines, "No loss against the full model is beyond chance on this many rows."]
 
-    def _comparison(self, other: str) -> str:
+    def _first_name(self) -> str:
+        if self.first_is_a_model:
+            return "the first model alone"
         size = self.table.loc["first", "trees"]
-        first = "the first tree" if size == 1 else f"the first {size:.0f} trees"
-        name = {**OTHERS, "first": first}.get(other, f"the rival {other!r}")
+        return "the first tree" if size == 1 else f"the first {size:.0f} trees"
+
+    def _comparison(self, other: str) -> str:
+        name = self._first_name() if other == "first" else OTHERS.get(other, f"the rival {other!r}")
         ratio = self.table.loc[other, "bytes"] / self.table.loc["shrunk", "bytes"]
         if other != "constant" and max(ratio, 1 / ratio) > ALIKE_IN_BYTES:
             name += f" (with {ratio:,.0%} of its bytes)"
@@ -167,6 +185,18 @@ class Findings:
             )
         standing = "worse" if self.leading in self.clearly(other, better=False) else "not better"
         return f"The shrunk model is {standing} than {name}: {figures}."
+
+
+def as_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of figures as text. What is undefined stays NaN."""
+
+    def cells(column: pd.Series) -> pd.Series:
+        if column.name in COUNTS:
+            return column.map("{:,.0f}".format, na_action="ignore")
+        is_time = column.name.startswith(("latency", "batch"))
+        return column.map("{:.2f}".format if is_time else _number, na_action="ignore")
+
+    return table.apply(cells)
 
 
 def _items(lines: list[str]) -> list[str]:

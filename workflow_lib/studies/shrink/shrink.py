@@ -1,53 +1,55 @@
-"""Rule shrink: fit a model, shrink it to each target, and score it beside its first trees."""
+"""Rule shrink: one method's small model at each target. No test row is among the inputs."""
 
-from collections.abc import Iterator
-from copy import deepcopy
-from functools import partial
+from dataclasses import replace
 
-from workflow_lib.artifacts import save_record
+from workflow_lib.artifacts import Artifact, write_artifact
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.job import Job
-from workflow_lib.shrinking.api import shrink
-from workflow_lib.shrinking.shrinker import Shrinker
-from workflow_lib.studies.shrink.settings import FULL, ShrinkStepSettings, Target
-from workflow_lib.studies.shrink.trial import Score, Trial, timed, trials
-from workflow_lib.trees.models import is_boosted
+from workflow_lib.core.plugins import load_reference
+from workflow_lib.shrinking.errors import NothingFits
+from workflow_lib.studies.shrink.settings import CompressorSettings
+from workflow_lib.studies.shrink.stored import Lesson, StoredModel, split_streams, timed
+from workflow_lib.studies.shrink.targets import FULL, Target
 
 
-def run(job: Job[ShrinkStepSettings]) -> None:
-    settings, scores = job.settings, []
-    for trial in trials(job, settings.trial):
-        scores.append(trial.score(FULL, trial.full, trial.seconds))
-        scores += [trial.score(one.method("first"), trial.first(one)) for one in settings.targets]
-        for target in settings.contested:
-            scores += _regrown(trial, target, settings.refit)
-        if sizes := [one for one in settings.targets if one not in settings.contested]:
-            scores += _own_trees(trial, sizes, settings.refit)
-    save_record(job.output, {"scores": scores})
+def run(job: Job[CompressorSettings]) -> None:
+    settings = job.settings
+    with (
+        Artifact(job.input("train")) as lessons,
+        Artifact(job.input("full")) as full_models,
+        write_artifact(job.output) as output,
+    ):
+        for split in job.splits:
+            lesson = Lesson(**lessons.get(split))
+            full = StoredModel(**full_models.field(split, FULL))
+            models = {}
+            for target in settings.targets:
+                try:
+                    small = _compressed(job, split, lesson, full, target)
+                except Exception as error:
+                    kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+                    place = f"method {settings.method!r} failed on data set {job.dataset!r}"
+                    raise UserError(f"{place}, split {split}: {kind}{error}") from error
+                if small is not None:
+                    models[target.method(settings.method)] = vars(small)
+            output.put(split, models)
 
 
-def _regrown(trial: Trial, target: Target, refit: bool) -> Iterator[Score]:
-    """What `shrink` gives with labels and without. A budget that is too small has no score."""
-    budget = trial.budget(target) if target.share else None
-    for kind, y in (("shrink", trial.train.y), ("unlabelled", None)):
-        fit = partial(shrink, trial.full, trial.train.X, y, target.size, max_bytes=budget)
-        try:
-            small, seconds = timed(partial(fit, refit=refit, random_state=deepcopy(trial.rng)))
-        except UserError as error:
-            if not str(error).startswith("no model fits"):
-                raise
-        else:
-            yield trial.score(target.method(kind), small, seconds)
-            if is_boosted(small):  # Its fit uses no labels, so a second one would be the same.
-                yield trial.score(target.method("unlabelled"), small, seconds)
-                return
-
-
-def _own_trees(trial: Trial, sizes: list[Target], refit: bool) -> Iterator[Score]:
-    """What `shrink` gives with `regrow=False`, which is the like of the first trees."""
-    prepare = partial(Shrinker, trial.full, trial.train.X, trial.train.y, refit, trial.rng)
-    shrinker, spent = timed(partial(prepare, regrow=False))
-    for target in sizes:
-        small, seconds = timed(partial(shrinker.of_size, target.size))
-        spent += seconds  # A size builds on the work of the smaller ones.
-        yield trial.score(target.method("shrink"), small, spent)
+def _compressed(
+    job: Job[CompressorSettings], split: int, lesson: Lesson, full: StoredModel, target: Target
+) -> StoredModel | None:
+    """None if `shrink` finds that no model fits. The method gets copies, which it may change."""
+    settings = job.settings
+    by_size = settings.takes_size and target.size is not None
+    max_bytes = None if by_size else lesson.budgets[str(target)]
+    keywords = {**settings.params, **({"size": target.size} if settings.takes_size else {})}
+    _, rng = split_streams(settings.seed, job.dataset, split)
+    arguments = full.load(), lesson.X.copy(), lesson.y.copy(), max_bytes, rng
+    try:
+        small, seconds = timed(load_reference(settings.use), *arguments, **keywords)
+    except NothingFits:
+        return None
+    if not hasattr(small, "predict"):
+        raise UserError(f"it returned a {type(small).__name__}, and not a model that predicts.")
+    n_bytes = lesson.weigher(settings.format)(small)
+    return replace(StoredModel.of(small, n_bytes, seconds), max_bytes=max_bytes)
