@@ -1,0 +1,1 @@
+"""The ways to find weights: a module each, and one table."""

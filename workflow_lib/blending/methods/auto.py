@@ -1,0 +1,95 @@
+"""Our default: calibrated weights, on the members that are worth their cost."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workflow_lib.blending.additions import single_members
+from workflow_lib.blending.methods.caruana import caruana
+from workflow_lib.blending.methods.subsets import promising_mixtures
+from workflow_lib.blending.mixtures import LogPooling, Mixture
+from workflow_lib.blending.pool import BlendPool, Proposal, Tried, front_of
+from workflow_lib.metrics import METRICS
+
+PRICE = 0.12
+"""The dearest blend's whole cost is worth this share of its loss. Chosen on the development tasks of
+benchmarks/blending-study.yaml."""
+
+NEGLIGIBLE = 0.002
+"""Enough rows tell any two blends apart. A rise of the loss by less than this share is none."""
+
+TILTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+BUDGET_SHARES = (1 / 2, 1 / 4, 1 / 8)
+
+
+def auto(pool: BlendPool, rng: np.random.Generator) -> Proposal:
+    """Fit weights to a smooth loss, drop members by their cost, and choose on the front.
+
+    The weights minimise the log loss or the squared error, which overfits less than a search on
+    the metric. If `caruana`, which does search on the metric, is still clearly better, its blends
+    are taken. With costs and no bound, the choice is the best trade of loss for cost among the
+    blends that cannot be told from the best. Otherwise it is the best. Ties go to the cheaper.
+    """
+    greedy = caruana(pool, rng)
+    mixtures = _tilted(promising_mixtures(pool, rng), pool)
+    tried = [*(Tried.on(pool, one) for one in mixtures), *single_members(pool)]
+    front = front_of(tried)
+    if _is_worse(front[-1], greedy.chosen, pool):
+        tried = front = _greedy_front(greedy, pool, rng)
+        guides = np.array([one.loss for one in front])
+        origin = "Greedy selection on the metric did clearly better than fitted weights. "
+    else:
+        guides = np.array([_smooth_loss(one.mixture, pool) for one in front])
+        origin = ""
+    if pool.is_bounded or not pool.has_costs:
+        best = int(np.argmin(guides))
+        where = " within the bounds" if pool.is_bounded else ", as no costs were given"
+        return Proposal(front[best], f"{origin}It is the best blend found{where}.", front[:best])
+    price = PRICE * abs(guides.min()) / (max(one.cost for one in tried) or 1)
+    trades = guides + price * np.array([one.cost for one in front])
+    in_order = (front[place] for place in np.argsort(trades, kind="stable"))
+    chosen = next(one for one in in_order if not _is_worse(one, front[-1], pool))
+    return Proposal(chosen, origin + _trade_in_words(chosen, front[-1]), front)
+
+
+def _tilted(mixtures: list[Mixture], pool: BlendPool) -> list[Mixture]:
+    """A metric of labels, such as F1, may want a rare class named before it is the likeliest."""
+    if not mixtures or not isinstance(plain := mixtures[-1].pooling, LogPooling):
+        return mixtures
+    if pool.metric.needs_probabilities or pool.metric is METRICS["error"]:
+        return mixtures
+    poolings = [replace(plain, tilt=tilt) for tilt in TILTS]
+    losses = [Tried.on(pool, replace(mixtures[-1], pooling=one)).loss for one in poolings]
+    return [replace(mixture, pooling=poolings[np.argmin(losses)]) for mixture in mixtures]
+
+
+def _smooth_loss(mixture: Mixture, pool: BlendPool) -> float:
+    if isinstance(mixture.pooling, LogPooling):
+        mixture = replace(mixture, pooling=replace(mixture.pooling, tilt=0.0))
+    smooth = METRICS["rmse" if pool.is_regression else "log_loss"]
+    return smooth.loss(pool.answers(mixture.predict(pool.predictions)))
+
+
+def _greedy_front(greedy: Proposal, pool: BlendPool, rng: np.random.Generator) -> list[Tried]:
+    proposals = [greedy]
+    for share in BUDGET_SHARES if pool.has_costs else ():
+        if (budget := share * greedy.chosen.cost) >= pool.cost.min():
+            proposals.append(caruana(replace(pool, max_cost=budget), rng))
+    return front_of([one for each in proposals for one in (each.chosen, *each.others)])
+
+
+def _is_worse(one: Tried, other: Tried, pool: BlendPool) -> bool:
+    """Whether the 95% interval of the difference, paired by row, shows `one` to be worse."""
+    if one.loss <= other.loss + NEGLIGIBLE * abs(other.loss):
+        return False
+    answers = (pool.answers(each.mixture.predict(pool.predictions)) for each in (one, other))
+    return bool(pool.metric.as_loss(np.array(pool.metric.interval(*answers))).min() > 0)
+
+
+def _trade_in_words(chosen: Tried, best: Tried) -> str:
+    if chosen is best:
+        return "It is the best blend found, and no cheaper one is worth what it loses."
+    return (
+        f"It costs {chosen.cost / best.cost:.0%} as much as the best blend found, whose loss of "
+        f"{best.loss:.4g} cannot be told from its own on these rows."
+    )
