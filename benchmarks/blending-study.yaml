@@ -6,6 +6,16 @@ splits: 5
 shares: {train: 2, validation: 0, test: 1}
 studies: [blending]
 metrics: [log_loss, roc_auc, rmse]
+blending:
+  also_for: [roc_auc]
+  methods:
+    single_best: {}
+    mean: {}
+    caruana: {}
+    stacking: {}
+    cma_es: {cross_validate: false}  # That would take longer than all the other methods.
+    auto: {}
+    auto_without_costs: {use: auto, costs: false, display_name: auto without costs}
 datasets:
   # auto was developed on these, with another seed.
   diabetes: {}

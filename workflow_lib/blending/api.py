@@ -18,8 +18,8 @@ from workflow_lib.blending.predictions import (
     Held,
     RowOrder,
     as_held,
-    checked_predictions,
     members_of,
+    stacked_predictions,
     width_of,
 )
 from workflow_lib.blending.result import Blend
@@ -90,7 +90,7 @@ def blend(
         known, truth = targets.as_classes(labels, list(members.values()), classes)
     default = "rmse" if known is None else "log_loss"
     judge = as_metric(default if metric is None else metric, known)
-    stacked = _stacked(members, rows, known)
+    stacked = stacked_predictions(members, rows, known)
     costs = _costs(cost, measure, names, known)
     check_bounds(size, max_cost, costs, names)
     pool = BlendPool(
@@ -133,20 +133,6 @@ def _row_order(target: np.ndarray | pd.Series, members: dict[Hashable, Held]) ->
         with about(f"the member {name!r}"):
             RowOrder(len(target), None, "y").arranged(held)
     return RowOrder.of([("y", target), *((repr(name), held) for name, held in members.items())])
-
-
-def _stacked(
-    members: dict[Hashable, Held], rows: RowOrder, classes: np.ndarray | None
-) -> np.ndarray:
-    # The first member is checked first: with numbers taken for classes, no array would fit.
-    checked = (checked_predictions(name, held, rows, classes) for name, held in members.items())
-    first = next(checked)
-    check_limits(len(members), rows.count, first[0].size)
-    stacked = np.empty((len(members), *first.shape))
-    stacked[0] = first
-    for place, own in enumerate(checked, 1):
-        stacked[place] = own
-    return stacked
 
 
 def _costs(

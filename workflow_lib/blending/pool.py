@@ -20,6 +20,12 @@ def loss_of(metric: Metric, score: float) -> float:
     return float(1 - score if metric.higher_is_better and is_ours else metric.as_loss(score))
 
 
+def loss_name(metric: Metric) -> str:
+    if not metric.higher_is_better:
+        return metric.label
+    return f"1 - {metric.label}" if loss_of(metric, 0) else f"negated {metric.label}"
+
+
 def answers_of(predicted: np.ndarray, y: np.ndarray, positive: int) -> Answers:
     """From probabilities, (rows, classes), or numbers, (rows,). Ties go to the first class."""
     if predicted.ndim == 1:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.blending.class_columns import column_classes, lone_column_class
+from workflow_lib.blending.limits import check_limits
 from workflow_lib.core.errors import UserError, about
 from workflow_lib.core.words import counted, quoted
 
@@ -89,6 +90,20 @@ class RowOrder:
 
     def place(self, row: int) -> str:
         return f"row {row if self.index is None else self.index[row]}"
+
+
+def stacked_predictions(
+    members: Mapping[Any, Held], rows: RowOrder, classes: np.ndarray | None
+) -> np.ndarray:
+    """The `checked_predictions` of all, with the members first."""
+    checked = (checked_predictions(name, held, rows, classes) for name, held in members.items())
+    first = next(checked)
+    check_limits(len(members), rows.count, first[0].size)
+    stacked = np.empty((len(members), *first.shape))
+    stacked[0] = first
+    for place, own in enumerate(checked, 1):
+        stacked[place] = own
+    return stacked
 
 
 def checked_predictions(

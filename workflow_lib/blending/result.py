@@ -10,7 +10,7 @@ import pandas as pd
 
 from workflow_lib.blending.estimator import BlendedClassifier, BlendedRegressor, blended_estimator
 from workflow_lib.blending.fitted import FittedMembers, fitted_for
-from workflow_lib.blending.pool import BlendPool, Proposal, front_of, loss_of
+from workflow_lib.blending.pool import BlendPool, Proposal, front_of, loss_name
 from workflow_lib.blending.predictions import (
     GivenPredictions,
     Held,
@@ -72,7 +72,7 @@ class Blend:
         self._mixture = replace(mixture, weights=mixture.weights[mixture.kept])
         self._kept = kept.tolist()
         self._reason = proposal.reason
-        self._loss_name = _loss_name(pool)
+        self._loss_name = loss_name(pool.metric)
         self._has_costs = pool.has_costs
         self._folds = validation.folds
         self._cv_loss: float | CrossValidation = validation
@@ -133,7 +133,7 @@ class Blend:
             textwrap.fill(f"{self._reason} {self._mixture.pooling.describe()}", LINE_WIDTH),
             f"The loss ({self._loss_name}):",
             f"  {self.loss:#.4g} on the rows that chose the weights, which is too good",
-            f"  {self.cv_loss:#.4g} cross-validated in {self._folds} folds: expect this on new rows",
+            f"  {self.cv_loss:#.4g} cross-validated in {self._folds} folds, as on new rows",
         ]
         return "\n".join(lines)
 
@@ -149,9 +149,3 @@ def _front_table(proposal: Proposal, pool: BlendPool) -> pd.DataFrame:
             "members": members,
         }
     )
-
-
-def _loss_name(pool: BlendPool) -> str:
-    if not pool.metric.higher_is_better:
-        return pool.metric.label
-    return f"1 - {pool.metric.label}" if loss_of(pool.metric, 0) else f"negated {pool.metric.label}"

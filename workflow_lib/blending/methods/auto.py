@@ -12,8 +12,8 @@ from workflow_lib.blending.pool import BlendPool, Proposal, Tried, front_of
 from workflow_lib.metrics import METRICS
 
 PRICE = 0.12
-"""The dearest blend's whole cost is worth this share of its loss. Chosen on the development tasks of
-benchmarks/blending-study.yaml."""
+"""The dearest blend's whole cost is worth this share of the loss. Chosen on the development tasks
+of benchmarks/blending-study.yaml."""
 
 NEGLIGIBLE = 0.002
 """Enough rows tell any two blends apart. A rise of the loss by less than this share is none."""
