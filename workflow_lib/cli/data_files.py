@@ -1,202 +1,242 @@
-"""A data file's columns and labels, in the names, order and types that a model was fitted on.
+"""Data files as the table that a model was fitted on: its names, its order and its types."""
 
-The model's encoders and classes say what a cell is. Where they are silent, numbers are read as in
-any data file, and text stays as it is written.
-"""
-
-import io
-import re
-from collections.abc import Collection
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from workflow_lib.cli.fitted_columns import FittedColumn, fitted_columns
+from workflow_lib.cli import finding_columns
+from workflow_lib.cli.cells import read_cells, read_classes
+from workflow_lib.cli.column_needs import column_needs
+from workflow_lib.cli.fitted_columns import FittedColumn
+from workflow_lib.cli.model_inputs import Inputs, inputs_of
 from workflow_lib.core.errors import UserError, about
-from workflow_lib.core.words import quoted
 from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.formats.detection import read_grid
 from workflow_lib.data.grid import Grid
 from workflow_lib.data.labels import find_label, keep_labelled, read_targets
-from workflow_lib.data.notation import spelling, tidy
+from workflow_lib.data.notation import tidy
 from workflow_lib.data.spec import Reading
-from workflow_lib.data.table import typed_features
+from workflow_lib.shrinking.teachers.members import as_predictor
 from workflow_lib.trees.form import Model, Table
-from workflow_lib.trees.models import classes_of, rows_of
 
-TRUTHS = {"true": True, "false": False}
-# What pandas reads as missing, besides our own markers.
-PANDAS_MISSING = re.compile(r"None|#NA|#N/A N/A|-NaN|-nan|-?1\.#(IND|QNAN)")
+# The shares of a column that may repeat categories which the model lacks. New rows do bring some.
+UNSEEN_IN_TRAINING = 0.1
+UNSEEN_IN_HELD_OUT = 0.5
+
+Retyping = Callable[[pd.DataFrame], Table]
 
 
-def read_for(
-    model: Model, path: Path, reading: Reading, labelled: bool = True, training: Path | None = None
-) -> tuple[Table, np.ndarray | None, list[str]]:
-    """The rows, their labels if `labelled`, and notes on how they were read.
+@dataclass(frozen=True)
+class FileRows:
+    """A file's rows, their labels and weights if it has them, and how they were read."""
 
-    Columns are found by name if the model knows names, and else taken in the file's order. The
-    `training` file tells whether a libsvm file's indices start from 0.
+    X: Table
+    y: np.ndarray | None
+    weights: np.ndarray | None
+    label: str | None
+    notes: list[str]
+
+    def weighed(self) -> "FileRows":
+        """Without the rows of weight 0."""
+        if self.weights is None:
+            return self
+        kept = self.weights > 0
+        y = None if self.y is None else self.y[kept]
+        return replace(self, X=self.X[kept], y=y, weights=self.weights[kept])
+
+
+class DataFiles:
+    """Reads files for one model. The first is its training file.
+
+    That file settles what the model leaves open, so that later ones are read in the same way.
     """
-    names, fitted = fitted_columns(model)
-    with about(path):
-        grid = read_grid(path, reading, {*map(tidy, names)})
+
+    def __init__(self, model: Model, reading: Reading, weight: str | None = None) -> None:
+        self._model = model
+        self._reading = reading
+        self._weight = weight
+        self.predictor = as_predictor(model)
+        self._inputs = inputs_of(model)
+        self._is_first = True
+        self._label: str | None = None
+        self._from_zero = "0" in self._inputs.names
+        self._names: list[str] = []
+        self._needs: list[FittedColumn] = []
+        self._retyping: Retyping = pd.DataFrame
+
+    def read(self, path: Path, labelled: bool = True) -> FileRows:
+        """Columns are found by name if the model knows names, and else in the file's order."""
+        with about(path):
+            grid = self._grid(path)
+            weight = self._weight_column(grid)
+            columns, label = self._find(grid, weight, labelled)
+            y = self._labels(grid, label) if labelled and label is not None else None
+            typer = ColumnTyper(grid, self._reading)
+            weights = None if weight is None else _weights(typer, weight)
+            if self._is_first:
+                self._names = self._names_of(grid, columns)
+                self._needs = column_needs(self._model, self._names, typer, columns)
+            X = self._table(self._frame(typer, columns), y)
+            if y is not None and y.dtype == object and self.predictor.classes is None:
+                read_targets(grid, label or 0, self._reading)  # It refuses words.
+        if self.predictor.classes is not None:
+            y = _whole(y)
+        name = None if label is None else grid.names[label]
+        self._label = self._label or name
+        self._is_first = False
+        return FileRows(X, y, weights, name, grid.notes + typer.notes())
+
+    def _grid(self, path: Path) -> Grid:
+        grid = read_grid(path, self._reading, {*map(tidy, self._inputs.names)})
         if grid.format == "libsvm":
-            start = read_grid(training, reading).names[1] if training else None
-            _widen(grid, len(fitted), from_zero=start == "0" or "0" in names)
-        apart = {
-            grid.find(own, "drop") for own in [*reading.drop, reading.group] if own is not None
-        }
-        found = _by_name(grid, names, apart)
-        grid.label_is_last = True
-        label = find_label(grid, reading.label, {*apart, *found}) if labelled else grid.label
-        columns = found or _in_order(grid, reading, apart, label, len(fitted))
-        y = _labels(grid, label or 0, classes_of(model), reading) if labelled else None
-        typer = ColumnTyper(grid, reading)
-        cells = [_cells(typer, *pair) for pair in zip(columns, fitted, strict=True)]
-        X = pd.DataFrame(dict(zip(names or columns, cells, strict=True)), copy=False)
-        X = X if names or any(own.native for own in fitted) else X.to_numpy()
+            self._from_zero |= "0" in grid.names
+            finding_columns.widen(grid, self._inputs.width, self._from_zero)
+        return grid
+
+    def _weight_column(self, grid: Grid) -> int | None:
+        """Only the training file must have it."""
         try:
-            rows_of(model, X)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise UserError(f"the model cannot take these rows: {error}") from None
-    return X, y, grid.notes + typer.notes()
+            return None if self._weight is None else grid.find(self._weight, "--weight")
+        except UserError:
+            if self._is_first:
+                raise
+            return None
+
+    def _find(self, grid: Grid, weight: int | None, labelled: bool) -> tuple[list[int], int | None]:
+        """The positions of the model's columns, and of the label."""
+        reading = self._reading
+        unwanted = [own for own in [*reading.drop, reading.group] if own is not None]
+        apart = {grid.find(own, "drop") for own in unwanted}
+        try:
+            named = finding_columns.by_name(grid, self._inputs.names, apart)
+        except UserError:
+            if self._inputs.certain or not self._is_first:
+                raise
+            self._inputs = Inputs(certain=False)  # The names are of columns that a step makes.
+            named = []
+        if weight is not None:
+            apart.add(weight)
+        label = self._label_column(grid, {*apart, *named}) if labelled else grid.label
+        if label is not None and label == weight:
+            raise UserError(f"--weight and --label both name {grid.names[label]!r}.")
+        if named:
+            return named, label
+        return finding_columns.in_order(grid, reading, apart, label, self._inputs.width), label
+
+    def _label_column(self, grid: Grid, taken: set[int]) -> int:
+        if self._reading.label is None and self._label in grid.names:
+            return grid.names.index(self._label)
+        label = find_label(grid, self._reading.label, taken)
+        if label is not None:
+            return label
+        # Without names, every feature is a spare column, and only classes tell the label.
+        classes = None if self._inputs.names else self.predictor.classes
+        return finding_columns.spare_label(grid, self._reading, taken, classes)
+
+    def _labels(self, grid: Grid, column: int) -> np.ndarray:
+        if self.predictor.classes is not None:
+            return read_classes(grid, column, self.predictor.classes, self._reading)
+        typer = ColumnTyper(grid, self._reading)
+        if self._inputs.certain or typer.numbers(column) is not None:
+            return read_targets(grid, column, self._reading)
+        # A user's own classifier may not say what its classes are.
+        labels = read_cells(typer, column, FittedColumn())
+        keep_labelled(grid, column, labels.notna().to_numpy())
+        return labels.dropna().to_numpy()
+
+    def _names_of(self, grid: Grid, columns: list[int]) -> list[str]:
+        """The names that the user's own frame had, as far as they can be told."""
+        inputs = self._inputs
+        if not inputs.names and (inputs.certain or not grid.has_header or grid.format == "libsvm"):
+            return []
+        header = finding_columns.names_in_pandas(grid)
+        written = [header[column] for column in columns]
+        if not inputs.names:
+            self._inputs = Inputs(written, len(written), certain=False)
+            return written
+        return [
+            own if name in inputs.underscored and own.replace(" ", "_") == name else name
+            for name, own in zip(inputs.names, written, strict=True)
+        ]
+
+    def _frame(self, typer: ColumnTyper, columns: list[int]) -> pd.DataFrame:
+        if len(columns) != len(self._needs):
+            raise UserError(
+                f"it has {len(columns)} features, but the training file has {len(self._needs)}."
+            )
+        most_unseen = UNSEEN_IN_TRAINING if self._is_first else UNSEEN_IN_HELD_OUT
+        cells = [
+            read_cells(typer, column, fitted, most_unseen)
+            for column, fitted in zip(columns, self._needs, strict=True)
+        ]
+        names = self._names or range(len(cells))
+        return pd.DataFrame(dict(zip(names, cells, strict=True)), copy=False)
+
+    def _table(self, frame: pd.DataFrame, y: np.ndarray | None) -> Table:
+        """The frame in the first of its forms that the model answers."""
+        faults = []
+        for retyping in self._retypings(frame) if self._is_first else [self._retyping]:
+            X = retyping(frame)
+            try:
+                predictor = as_predictor(self._model, X, _whole(y)) if self._is_first else None
+                (predictor or self.predictor).answers(X)
+            except UserError as error:
+                faults.append(error)
+                continue
+            self.predictor = predictor or self.predictor
+            self._retyping = retyping
+            return X
+        raise UserError(f"the model cannot take these rows: {faults[0]}")
+
+    def _retypings(self, frame: pd.DataFrame) -> list[Retyping]:
+        """A user's own code does not say whether it takes dates, categories or an array."""
+        if not self._names and not any(own.native for own in self._needs):
+            return [pd.DataFrame.to_numpy]
+        texts = [
+            name
+            for name, own in zip(frame, self._needs, strict=True)
+            if not own.known and pd.api.types.infer_dtype(frame[name]) == "string"
+        ]
+        retypings: list[Retyping] = [pd.DataFrame]
+        if texts:
+            retypings.append(lambda rows: _with_dates(rows, texts))
+            retypings.append(lambda rows: rows.astype(dict.fromkeys(texts, "category")))
+        if not self._inputs.certain:
+            retypings.append(pd.DataFrame.to_numpy)
+        return retypings
 
 
 def stacked(first: Table, second: Table) -> Table:
-    """Two results of `read_for`, one below the other."""
+    """The rows of two files, one below the other."""
     both = [first, second]
     return pd.concat(both, ignore_index=True) if hasattr(first, "iloc") else np.vstack(both)
 
 
-def _widen(grid: Grid, width: int, from_zero: bool) -> None:
-    """Add the indices that a libsvm file never uses."""
-    zeros = pa.chunked_array([np.zeros(len(grid.lines))])
-    first = 0 if from_zero or "0" in grid.names else 1
-    for at, name in enumerate(map(str, range(first, first + width)), 1):
-        if grid.names[at : at + 1] != [name]:
-            grid.names.insert(at, name)
-            grid.columns.insert(at, zeros)
-    grid.written = grid.names
-
-
-def _by_name(grid: Grid, names: list[str], apart: Collection[int]) -> list[int]:
-    def as_pandas(header: list[str]) -> list[str]:
-        """With "x.1" for a second "x"."""
-        line = pd.DataFrame(columns=header).to_csv(index=False, quoting=1)
-        return list(pd.read_csv(io.StringIO(line)).columns) if header else []
-
-    # LightGBM stores a name's spaces as underscores.
-    forms = [[name.replace(" ", "_") for name in grid.names], grid.names, as_pandas(grid.written)]
-    position = {name: at for own in forms for at, name in enumerate(own) if at not in apart}
-    wanted = [name if name in position else tidy(name) for name in names]
-    if absent := [name for name in wanted if name not in position]:
-        present = quoted(name for at, name in enumerate(grid.names) if at not in apart)
-        raise UserError(f"the model needs the columns {quoted(absent)}, but it has {present}.")
-    return [position[name] for name in wanted]
-
-
-def _in_order(
-    grid: Grid, reading: Reading, apart: Collection[int], label: int | None, width: int
-) -> list[int]:
-    columns = [at for at in range(len(grid.names)) if at != label and at not in apart]
-    if len(columns) > width and grid.format != "libsvm":
-        spare = replace(grid, columns=grid.columns.copy(), notes=[])
-        columns = list(map(grid.names.index, typed_features(spare, reading, columns)))
-        grid.notes += [note for note in spare.notes if note.startswith("Dropped")]
-    if len(columns) != width:
-        besides = "" if label is None else f" besides the label {grid.names[label]!r}"
-        raise UserError(
-            f"it has {len(columns)} features{besides}, but the model takes {width} and knows no "
-            "names to find them by. Use --drop or --keep; `ensprune inspect` lists the columns."
-        )
-    return columns
-
-
-def _labels(grid: Grid, column: int, classes: np.ndarray | None, reading: Reading) -> np.ndarray:
-    """Numbers for regression, and else the values in `classes`."""
-    if classes is None:
-        return read_targets(grid, column, reading)
-    codes, texts = grid.distinct(column, str)
-    known = {own: at for at, own in enumerate(classes.tolist())}
-    spelled = {spelling(str(own)): at for own, at in known.items()}
-
-    def position(text: str) -> int:
-        plain = spelling(text)
-        number = pd.to_numeric(TRUTHS.get(plain.lower(), plain.replace(",", ".")), errors="coerce")
-        return known.get(text, spelled.get(plain, known.get(number, -1)))
-
-    positions = np.array(list(map(position, texts)))
-    missing = np.array([_is_missing(text, reading, [*texts[positions >= 0]]) for text in texts])
-    if unknown := sorted(texts[(positions < 0) & ~missing]):
-        raise UserError(
-            f"the label {grid.names[column]!r} holds {quoted(unknown)}, but the model's classes "
-            f"are {quoted(known)}. Check --label."
-        )
-    keep_labelled(grid, column, ~missing[codes])
-    return classes[positions[codes][~missing[codes]]]
-
-
-def _is_missing(text: str, reading: Reading, known: Collection[object]) -> bool:
-    """The user's markers overrule what the model knows, and that overrules the usual ones."""
-    if reading.missing is not None:
-        return tidy(text) in reading.missing or (not tidy(text) and text not in known)
-    usual = tidy(text) in reading.markers or PANDAS_MISSING.fullmatch(text) is not None
-    return usual and text not in known
-
-
-def _cells(typer: ColumnTyper, column: int, fitted: FittedColumn) -> pd.Series:
-    grid, known = typer.grid, pd.Index(fitted.known).dropna().unique()
-    cells = _numbers(typer, column, known) if fitted.takes_numbers else None
-    if cells is None:
-        is_stored = grid.columns[column].type != "string" and not fitted.words
-        cells = grid.columns[column].to_pandas() if is_stored else _texts(typer, column, fitted)
-    if fitted.numeric and known.empty and pd.api.types.infer_dtype(cells) == "string":
-        raise UserError(
-            f"the cells of {grid.names[column]!r} hold text, but the model takes numbers there. "
-            "Encode them as for training, or save the model in a Pipeline with its encoder."
-        )
-    if len(known) > 1 and len(new := cells[~cells.isin(known)].dropna().unique()):
-        grid.notes.append(f"The model never saw {quoted(new)} in {grid.names[column]!r}.")
-    if fitted.native:
-        return pd.Series(pd.Categorical.from_codes(known.get_indexer(cells), known))
-    return cells
-
-
-def _numbers(typer: ColumnTyper, column: int, known: pd.Index) -> pd.Series | None:
-    typer.grid.strings.discard(column)
-    if (numbers := typer.numbers(column)) is None:
-        return None
-    if len(known):  # pandas' parser may miss the last digit of a float.
-        values = pd.Index(known, dtype=float).sort_values()
-        nearest = values.to_numpy()[values.get_indexer(np.nan_to_num(numbers), method="nearest")]
-        numbers = np.where(np.isclose(numbers, nearest, rtol=1e-15, atol=0), nearest, numbers)
-    return pd.Series(numbers, copy=False)
-
-
-def _texts(typer: ColumnTyper, column: int, fitted: FittedColumn) -> pd.Series:
-    """As written where the model knows texts, and else typed as pandas would type them."""
-    grid, words = typer.grid, fitted.words
-    codes, texts = grid.distinct(column, str)
-    if not words.intersection(texts):  # A file that pads every cell means the same categories.
-        spelled = {tidy(own): own for own in words}
-        texts = np.array([spelled.get(tidy(text), text) for text in texts], dtype=object)
-    declared = {*(texts if column in grid.strings else grid.nominal.get(column, ()))} - {""} | words
-    gaps = np.array([_is_missing(text, typer.reading, declared) for text in texts])
-    typer.markers.update(texts[gaps])
-    gap = None if words and any(own is None for own in fitted.known) else np.nan
-    values = pd.Series(np.where(gaps, np.array(gap), texts), dtype=object)
-    plain = values.map(tidy, na_action="ignore").astype(object)
-    truths = plain.map(lambda text: TRUTHS.get(str(text).lower(), np.nan))
-    if not words and truths.count() == values.count() > 0:
-        values = truths.astype(object if fitted.known or gaps.any() else bool)
-    elif any(isinstance(own, np.datetime64 | pd.Timestamp) for own in fitted.known[:1]):
-        values = pd.to_datetime(plain, errors="coerce")
-    elif not words and column not in grid.strings:
-        is_plain = typer.plain(column) is not None  # Then a comma is a decimal mark.
+def _with_dates(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    for name in names:
         with suppress(ValueError):
-            values = pd.to_numeric(plain.replace(",", ".", regex=True) if is_plain else plain)
-    return values.take(codes).reset_index(drop=True)
+            frame[name] = pd.to_datetime(frame[name], format="ISO8601")
+    return frame
+
+
+def _whole(y: np.ndarray | None) -> np.ndarray | None:
+    """Whole numbers as integers, as a classifier's labels would be."""
+    is_whole = y is not None and y.dtype == np.float64 and (np.abs(y) < 2**53).all()
+    return y.astype(np.int64) if y is not None and is_whole and (y % 1 == 0).all() else y
+
+
+def _weights(typer: ColumnTyper, column: int) -> np.ndarray:
+    grid = typer.grid
+    weights = typer.numbers(column)
+    if weights is None:
+        raise UserError(f"--weight: the column {grid.names[column]!r} must hold numbers.")
+    unusable = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    grid.refuse(column, unusable, ", but a weight is a number from 0.")
+    if not weights.any():
+        raise UserError(f"--weight: the column {grid.names[column]!r} is 0 in every row.")
+    return weights

@@ -1,4 +1,4 @@
-"""What a fitted model says about each of its input columns."""
+"""What a fitted model's steps say about each of its input columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,19 +11,33 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from workflow_lib.trees.calibrated import innermost
 from workflow_lib.trees.form import Model
-from workflow_lib.trees.models import library_of
 
 
-@dataclass
+@dataclass(eq=False)
 class FittedColumn:
-    """`known` has the values that encoders and imputers look for. `numeric` is set if the cells
-    reach a step that computes with them, and `native` if the trees take them as categories."""
+    """What the cells of one column must be.
+
+    Attributes
+    ----------
+    known : list
+        The values that encoders, imputers and trees look for.
+    numeric : bool
+        The cells reach a step that computes with them.
+    native : bool
+        Trees take them as pandas categories.
+    hashed : bool
+        CatBoost takes them as categories: any text or whole number, but no gap.
+    """
 
     known: list[object] = field(default_factory=list)
     numeric: bool = False
     native: bool = False
+    hashed: bool = False
+
+    def take_as_categories(self, values: Sequence[object]) -> None:
+        self.known += values
+        self.native = True
 
     @property
     def words(self) -> set[str]:
@@ -34,37 +48,22 @@ class FittedColumn:
         """As float64, which would merge whole numbers of 17 digits."""
         known = pd.Index(self.known).dropna().infer_objects()
         exact = known.dtype.kind == "f" or (known.dtype.kind in "iu" and abs(known).max() < 2**53)
-        return bool(exact) if len(known) else self.numeric
+        return bool(exact) if len(known) else self.numeric and not self.hashed
 
 
-def fitted_columns(model: Model) -> tuple[list[str], list[FittedColumn]]:
-    """The columns' names, if the model knows any, and what it says about each column."""
-    library, steps = library_of(model), innermost(model)[1]
-    if first := next((step for step in steps if hasattr(step, "n_features_in_")), None):
-        names, width = list(getattr(first, "feature_names_in_", ())), first.n_features_in_
-    else:
-        names, width = library.column_names or [], library.n_columns
-    columns, categories = [FittedColumn() for _ in range(width)], library.categories
-    for at, column in enumerate(_through(steps, columns)):
-        column.known += categories.get(at, ())
-        column.native = at in categories
-        column.numeric |= not column.native
-    return names, columns
-
-
-def _through(steps: Sequence[Model], columns: list[FittedColumn]) -> list[FittedColumn]:
+def through(steps: Sequence[Model], columns: list[FittedColumn]) -> list[FittedColumn]:
     """Record what the steps know, and return their output. A changed column is a new one."""
     for step in steps:
         if isinstance(step, Pipeline):
-            columns = _through([own for _, own in step.steps], columns)
+            columns = through([own for _, own in step.steps], columns)
         elif isinstance(step, FrozenEstimator):
-            columns = _through([step.estimator], columns)
+            columns = through([step.estimator], columns)
         elif step == "drop" or getattr(step, "n_features_in_", len(columns)) != len(columns):
             return []
         elif isinstance(step, ColumnTransformer):
             columns = _through_branches(step, columns)
         elif isinstance(step, FeatureUnion):
-            outputs = [_through([own], columns) for _, own in step.transformer_list]
+            outputs = [through([own], columns) for _, own in step.transformer_list]
             columns = [column for own in takewhile(len, outputs) for column in own]
         elif hasattr(step, "transform") and not _is_identity(step):
             columns = _through_one(step, columns)
@@ -82,7 +81,7 @@ def _through_branches(step: ColumnTransformer, columns: list[FittedColumn]) -> l
         ends = [key.start, key.stop] if isinstance(key, slice) else np.ravel(key)
         by_name = any(isinstance(end, str) for end in ends)
         chosen = np.ravel(positions.loc[key] if by_name else positions.iloc[key])
-        own = _through([branch], [columns[at] for at in chosen]) if len(chosen) else []
+        own = through([branch], [columns[at] for at in chosen]) if len(chosen) else []
         width = step.output_indices_[name].stop - step.output_indices_[name].start
         outputs += own if len(own) == width else [FittedColumn() for _ in range(width)]
     return outputs

@@ -40,6 +40,8 @@ class Grid:
         Of a text file's fields. Where it is no comma, "1,234" and "1.234" may be either number.
     open_end : bool
         The last row has no line end, so it may be cut off.
+    guessed_code_page : bool
+        The text is not Unicode, and nobody said which code page it has.
     written : list of str
         The header's cells, untouched, with "Unnamed: 3" for an empty one as pandas has it.
     """
@@ -57,6 +59,7 @@ class Grid:
     unused: set[int] = field(default_factory=set)
     separator: str = ","
     open_end: bool = False
+    guessed_code_page: bool = False
     written: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -78,7 +78,8 @@ def _read_text(text: TextIO, reading: Reading, known: Collection[str]) -> Grid:
     else:
         grid = read_delimited(lines, head or [""], reading, known)
     grid.open_end = lines.open_end and lines.count in grid.lines[-1:]
-    if not reading.encoding and not text.encoding.startswith(("utf", "ascii")):
+    grid.guessed_code_page = not reading.encoding and not text.encoding.startswith(("utf", "ascii"))
+    if grid.guessed_code_page:
         others = "set `encoding` for another code page, such as cp1250, cp1251 or cp932"
         grid.notes.insert(0, f"Not UTF-8, so read as {text.encoding} (Western European); {others}.")
     return grid
