@@ -76,7 +76,10 @@ def _walk(
     counts: np.ndarray,
     stopped: np.ndarray,
 ) -> None:
-    """The open rows descend a tree one level at a time, which needs no branch on the data."""
+    """The open rows descend a tree one level at a time, which needs no branch on the data.
+
+    The rows that have arrived leave in a pass of their own, so that no step waits for another.
+    """
     rows, places, links = np.empty((3, BLOCK), dtype=np.uint32)
     votes = np.empty(BLOCK, dtype=np.int32)
     for start in range(0, len(X), BLOCK):
@@ -85,18 +88,24 @@ def _walk(
             rows[place] = start + place
         for tree, root in enumerate(roots):
             for place in range(n_open):
-                places[place], links[place], votes[place] = place, root, ~root
+                places[place] = place
+                links[place] = root
+                votes[place] = ~root
             descending = n_open * (root >= 0)
             while descending:
+                for slot in range(descending):
+                    node = links[slot]
+                    feature = np.uint32(nodes[node, FEATURE])
+                    value = X[rows[places[slot]], feature >> np.uint32(1)]
+                    side = (value > thresholds[node, THRESHOLD]) | (np.isnan(value) & feature)
+                    links[slot] = nodes[node, np.uint8(side)]
                 kept = 0
                 for slot in range(descending):
-                    position, node = places[slot], links[slot]
-                    feature = np.uint32(nodes[node, FEATURE])
-                    value = X[rows[position], feature >> np.uint32(1)]
-                    side = (value > thresholds[node, THRESHOLD]) | (np.isnan(value) & feature)
-                    link = nodes[node, np.uint8(side)]
+                    position = places[slot]
+                    link = np.int32(links[slot])
                     votes[position] = ~link
-                    places[np.uint32(kept)], links[np.uint32(kept)] = position, link
+                    places[np.uint32(kept)] = position
+                    links[np.uint32(kept)] = link
                     kept += link >= 0
                 descending = kept
             add_votes(counts, stopped, rows[:n_open], votes, tree + 1, table)

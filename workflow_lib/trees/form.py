@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit, softmax
 
+from workflow_lib.core.compiled import kernel
 from workflow_lib.core.errors import UserError
 
 Model = Any
@@ -157,24 +158,35 @@ class Nodes:
 
 
 def nodes_of(tree: Tree) -> Nodes:
-    n_splits, children = len(tree.column), tree.child_nodes
-    depth, levels = np.zeros(tree.n_nodes, dtype=np.intp), []
-    level = np.arange(min(n_splits, 1))
-    while len(level):
-        levels.append(level)
-        below = children[level].ravel()
-        depth[below] = len(levels)
-        level = below[below < n_splits]
-    rows = np.concatenate([np.zeros(n_splits), np.maximum(tree.rows, 1)]).astype(np.int64)
-    sums = np.vstack([np.zeros((n_splits, tree.values.shape[1])), tree.values]) * rows[:, None]
-    for level in reversed(levels):
-        rows[level], sums[level] = rows[children[level]].sum(1), sums[children[level]].sum(1)
-    values = np.vstack([sums[:n_splits] / rows[:n_splits, None], tree.values])
-    left, right = children.T
-    distance = ((values[left] - values[right]) ** 2).sum(axis=1)
-    return Nodes(
-        children, depth, rows, values, distance * rows[left] * rows[right] / rows[:n_splits]
-    )
+    n_splits = len(tree.column)
+    children = tree.child_nodes.astype(np.intp, order="C")
+    depth = np.zeros(tree.n_nodes, dtype=np.intp)
+    rows = np.empty(tree.n_nodes, dtype=np.int64)
+    rows[n_splits:] = np.maximum(tree.rows, 1)
+    values = np.empty((tree.n_nodes, tree.values.shape[1]))
+    values[n_splits:] = tree.values
+    gain = np.empty(n_splits)
+    _fill_splits(children, depth, rows, values, gain)
+    return Nodes(children, depth, rows, values, gain)
+
+
+@kernel
+def _fill_splits(
+    children: np.ndarray, depth: np.ndarray, rows: np.ndarray, values: np.ndarray, gain: np.ndarray
+) -> None:
+    """Complete the arrays of `Nodes`, of which the leaves' `rows` and `values` are given."""
+    for split in range(len(gain)):
+        depth[children[split, 0]] = depth[children[split, 1]] = depth[split] + 1
+    for split in range(len(gain) - 1, -1, -1):
+        left = children[split, 0]
+        right = children[split, 1]
+        rows[split] = rows[left] + rows[right]
+        distance = 0.0
+        for output in range(values.shape[1]):
+            step = values[right, output] - values[left, output]
+            values[split, output] = values[left, output] + step * rows[right] / rows[split]
+            distance += step * step
+        gain[split] = distance * rows[left] * rows[right] / rows[split]
 
 
 def linked_tree(children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -183,15 +195,21 @@ def linked_tree(children: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     Returns the nodes that are splits, those that are leaves, and the `children` of a `Tree`. Nodes
     that the root does not lead to are left out.
     """
-    levels = [np.zeros(1, dtype=np.intp)]
-    while len(level := levels[-1][children[levels[-1], 0] >= 0]):
-        levels.append(children[level].ravel())
-        if sum(map(len, levels)) > len(children) or levels[-1].min() < 1:
-            raise UserError(NOT_A_TREE)
-    order = np.concatenate(levels)
-    splits, leaves = order[children[order, 0] >= 0], order[children[order, 0] < 0]
+    links = children.tolist()
+    reached = [0]
+    for node in reached:  # It grows while it is read, level by level.
+        left, right = links[node]
+        if left >= 0:
+            reached += left, right
+            if len(reached) > len(links) or not (0 < left < len(links) and 0 < right < len(links)):
+                raise UserError(NOT_A_TREE)
+    order = np.array(reached)
+    is_split = children[order, 0] >= 0
+    splits = order[is_split]
+    leaves = order[~is_split]
     number = np.zeros(len(children), dtype=np.int32)
-    number[splits], number[leaves] = np.arange(len(splits)), ~np.arange(len(leaves))
+    number[splits] = np.arange(len(splits))
+    number[leaves] = ~np.arange(len(leaves))
     return splits, leaves, number[children[splits]]
 
 

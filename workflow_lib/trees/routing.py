@@ -1,54 +1,23 @@
 """Which leaf each row reaches in each tree, and what the trees then say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from workflow_lib.core.chunks import chunks
+from workflow_lib.core.chunks import CELLS_AT_ONCE
 from workflow_lib.core.compiled import kernel
 from workflow_lib.trees.form import Table, Tree, TreeSum
 
 BLOCK = 256
+ROWS_AT_ONCE = 8192
+"""Few enough to stay in the processor's cache from tree to tree, and enough to hide Python."""
 
 
 @kernel
-def find_leaves(
-    X: np.ndarray,
-    column: np.ndarray,
-    threshold: np.ndarray,
-    missing_right: np.ndarray,
-    children: np.ndarray,
-    leaves: np.ndarray,
-) -> None:
-    """Write each row's leaf of a `Tree` to `leaves`.
-
-    A block of rows descends one level at a time. That needs no branch on the data, and lets the
-    processor wait for many nodes at once.
-    """
-    if not len(column):
-        leaves[:] = 0
-        return
-    rows, nodes = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
-    for start in range(0, len(X), BLOCK):
-        descending = min(BLOCK, len(X) - start)
-        for slot in range(descending):
-            rows[slot], nodes[slot] = start + slot, 0
-        while descending:
-            kept = np.uint64(0)
-            for slot in range(descending):
-                row, node = rows[slot], nodes[slot]
-                x = X[row, column[node]]
-                side = (x > threshold[node]) | (np.isnan(x) & missing_right[node])
-                child = children[node, np.uint8(side)]
-                leaves[row], rows[kept], nodes[kept] = ~child, row, child
-                kept += np.uint64(child >= 0)
-            descending = int(np.int64(kept))
-
-
-@kernel
-def _find_leaves_by_category(
+def _find_leaves(
     X: np.ndarray,
     column: np.ndarray,
     threshold: np.ndarray,
@@ -56,21 +25,36 @@ def _find_leaves_by_category(
     children: np.ndarray,
     categories_right: np.ndarray,
     leaves: np.ndarray,
+    work: np.ndarray,
 ) -> None:
-    """The plain walk, for a tree with splits on categories."""
+    """Write each row's leaf of a `Tree` with splits to `leaves`. `work` is (2, BLOCK) int32.
+
+    A block of rows descends one level at a time, which needs no branch on the data. The rows that
+    have arrived leave in a pass of their own, so that no step waits for the step before it.
+    """
     other = categories_right.shape[1] - 1
-    for row in range(len(X)):
-        node = 0
-        while node >= 0:
-            x = X[row, column[node]]
-            if np.isnan(x):
-                side = missing_right[node]
-            elif np.isnan(threshold[node]):
-                side = categories_right[node, int(x) if 0 <= x < other else other]
-            else:
-                side = x > threshold[node]
-            node = children[node, np.uint8(side)]
-        leaves[row] = ~node
+    for start in range(0, len(X), BLOCK):
+        descending = min(BLOCK, len(X) - start)
+        for slot in range(descending):
+            work[0, slot] = start + slot
+            work[1, slot] = 0
+        while descending:
+            for slot in range(descending):
+                node = np.uint32(work[1, slot])
+                x = X[np.uint32(work[0, slot]), column[node]]
+                side = (x > threshold[node]) | ((x != x) & missing_right[node])
+                if other > 0 and threshold[node] != threshold[node] and x == x:
+                    side = categories_right[node, int(x) if 0 <= x < other else other]
+                work[1, slot] = children[node, np.uint8(side)]
+            kept = np.uint64(0)
+            for slot in range(descending):
+                row = work[0, slot]
+                child = work[1, slot]
+                leaves[np.uint32(row)] = ~child
+                work[0, kept] = row
+                work[1, kept] = child
+                kept += np.uint64(child >= 0)
+            descending = int(np.int64(kept))
 
 
 def route(
@@ -78,30 +62,74 @@ def route(
 ) -> np.ndarray:
     """Each row's leaf in each tree, of shape (trees, rows). `X` may be sparse."""
     leaves = np.empty((len(trees), X.shape[0]), dtype=np.uint32)
+    trees, X = _narrowed(trees, X)
 
-    def walk(rows: np.ndarray, chunk: slice, share: int) -> None:
-        for tree, found in zip(trees[share::threads], leaves[share::threads], strict=True):
-            splits = tree.column, tree.threshold, tree.missing_right, tree.children
-            if tree.categories_right.size:
-                _find_leaves_by_category(rows, *splits, tree.categories_right, found[chunk])
-            else:
-                find_leaves(rows, *splits, found[chunk])
+    def walk(chunk: slice) -> None:
+        for number, reached in enumerate(_leaves(trees, X[chunk], dtype)):
+            leaves[number, chunk] = reached
 
-    with ThreadPoolExecutor(threads) as workers:
-        for chunk in chunks(*X.shape):
-            rows = X[chunk].toarray() if sparse.issparse(X) else X[chunk]
-            rows = np.require(rows, dtype, ["C", "W"])
-            for done in [workers.submit(walk, rows, chunk, share) for share in range(threads)]:
-                done.result()
+    _for_each_chunk(walk, X, threads)
     return leaves
 
 
 def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
     """What the model says before its link, of shape (rows, outputs)."""
-    total = np.zeros((len(form.base), X.shape[0]))
-    for chunk in chunks(X.shape[0], len(form.trees) // 16):
-        reached = route(form.trees, X[chunk], threads, form.dtype)
-        for tree, leaves in zip(form.trees, reached, strict=True):
-            for output, values in enumerate(tree.values.T, tree.output):
-                total[output, chunk] += values.take(leaves)
-    return np.ascontiguousarray(total.T) / (form.n_rounds if form.averaged else 1) + form.base
+    n_outputs = len(form.base)
+    total = np.empty((X.shape[0], n_outputs))
+    trees, X = _narrowed(form.trees, X)
+    is_wide = any(tree.values.shape[1] > 1 for tree in trees)
+
+    def add(chunk: slice) -> None:
+        # What one tree adds to lies together in memory.
+        sums = np.zeros((chunk.stop - chunk.start, n_outputs), order="C" if is_wide else "F")
+        for tree, reached in zip(trees, _leaves(trees, X[chunk], form.dtype), strict=True):
+            outputs = slice(tree.output, tree.output + tree.values.shape[1])
+            sums[:, outputs] += tree.values.take(reached, axis=0)
+        total[chunk] = sums
+
+    _for_each_chunk(add, X, threads)
+    if form.averaged:
+        total /= form.n_rounds
+    total += form.base
+    return total
+
+
+def _leaves(trees: Sequence[Tree], X: Table, dtype: type[np.floating]) -> Iterator[np.ndarray]:
+    """For each tree, each row's leaf. It is the same array each time."""
+    rows = np.require(X.toarray() if sparse.issparse(X) else X, dtype, ["C", "W"])
+    reached = np.empty(len(rows), dtype=np.intp)
+    work = np.empty((2, BLOCK), dtype=np.int32)
+    for tree in trees:
+        if len(tree.column):
+            splits = tree.column, tree.threshold, tree.missing_right, tree.children
+            _find_leaves(rows, *splits, tree.categories_right, reached, work)
+        else:
+            reached[:] = 0
+        yield reached
+
+
+def _narrowed(trees: Sequence[Tree], X: Table) -> tuple[Sequence[Tree], Table]:
+    """Sparse rows without the columns that no tree tests, and the trees renumbered for them."""
+    if not sparse.issparse(X) or not len(trees):
+        return trees, X
+    is_tested = np.zeros(X.shape[1], dtype=bool)
+    for tree in trees:
+        is_tested[tree.column] = True
+    if is_tested.all() or not is_tested.any():
+        return trees, X
+    place = (np.cumsum(is_tested) - 1).astype(np.uint32)
+    narrow = [replace(tree, column=place[tree.column]) for tree in trees]
+    return narrow, X[:, np.flatnonzero(is_tested)]
+
+
+def _for_each_chunk(work: Callable[[slice], None], X: Table, threads: int) -> None:
+    n_rows, n_columns = X.shape
+    held_dense = CELLS_AT_ONCE // max(n_columns, 1)
+    step = max(min(ROWS_AT_ONCE, held_dense, -(-n_rows // threads)), 1)
+    chunks = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+    if threads == 1:
+        for chunk in chunks:
+            work(chunk)
+        return
+    with ThreadPoolExecutor(threads) as workers:
+        list(workers.map(work, chunks))

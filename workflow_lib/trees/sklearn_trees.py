@@ -4,11 +4,13 @@ Version 1.10 added splits on categories. Their meaning is that of `goes_left` in
 sklearn/tree/_utils.pxd.
 """
 
+import math
 from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
+from workflow_lib.core.compiled import kernel
 from workflow_lib.trees.codes import words_of
 from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
 
@@ -160,64 +162,22 @@ def _write_kinds(table: np.ndarray, tree: Tree, counts: np.ndarray | None) -> No
 
 
 def _impurity(nodes: Nodes) -> np.ndarray:
-    """The variance of the leaves below each node, which `feature_importances_` is made from.
-
-    It is kept to 16 bits so that files compress, and rounded up so that no split seems to lose.
-    """
     impurity = np.zeros(len(nodes.rows))
-    for depth in range(nodes.depth.max() - 1, -1, -1):
-        level = np.flatnonzero(nodes.depth[: len(nodes.gain)] == depth)
-        below = nodes.children[level]
-        total = (impurity[below] * nodes.rows[below]).sum(axis=1) + nodes.gain[level]
-        fraction, exponent = np.frexp(total / nodes.rows[level])
-        impurity[level] = np.ldexp(np.floor(fraction * 2**16) + (total > 0), exponent - 16)
+    _fill_impurity(nodes.children, nodes.rows, nodes.gain, impurity)
     return impurity
 
 
-def set_leaves(member: Model, leaf_values: np.ndarray, merge_within: float) -> None:
-    """Give a tree new leaf values, of shape (leaves, the forest's classes), in place.
+@kernel
+def _fill_impurity(
+    children: np.ndarray, rows: np.ndarray, gain: np.ndarray, impurity: np.ndarray
+) -> None:
+    """The variance of the leaves below each split, which `feature_importances_` is made from.
 
-    A subtree whose leaves differ by at most `merge_within` in every class becomes one leaf. Each
-    node's value becomes the mean of the leaves below it, weighted by their training rows.
+    It is kept to 16 bits so that files compress, and rounded up so that no split seems to lose.
     """
-    kind, (n_columns, _, n_outputs, *rest), state = member.tree_.__reduce__()
-    nodes, n_classes = state["nodes"].copy(), leaf_values.shape[1]
-    left, right = nodes["left_child"], nodes["right_child"]
-    weight = nodes["weighted_n_node_samples"][:, None]
-    values = np.zeros((len(nodes), n_classes))
-    values[left == LEAF] = leaf_values
-    lowest, highest = values.copy(), values.copy()
-    for level in reversed(_levels(left, right)):
-        parents = level[left[level] != LEAF]
-        a, b = left[parents], right[parents]
-        values[parents] = (weight[a] * values[a] + weight[b] * values[b]) / (weight[a] + weight[b])
-        lowest[parents] = np.minimum(lowest[a], lowest[b])
-        highest[parents] = np.maximum(highest[a], highest[b])
-
-    merged = (highest - lowest).max(axis=1) <= merge_within
-    left[merged] = right[merged] = LEAF
-    nodes["feature"][merged] = nodes["threshold"][merged] = UNDEFINED
-    levels = _levels(left, right)
-    alive = np.sort(np.concatenate(levels))
-    for side in (left, right):
-        side[~merged] = np.searchsorted(alive, side[~merged])
-
-    # Zeros first: the padding between a node's fields is saved too, and must not vary.
-    kept = np.zeros(len(alive), dtype=nodes.dtype)
-    for field in nodes.dtype.names:
-        kept[field] = nodes[field][alive]
-    member.tree_ = kind(n_columns, np.array([n_classes], dtype=np.intp), n_outputs, *rest)
-    shape = {"max_depth": len(levels) - 1, "node_count": len(alive)}
-    member.tree_.__setstate__({**state, **shape, "nodes": kept, "values": values[alive, None]})
-    if member.n_classes_ != n_classes:  # A bagged tree that never saw a class may now vote for it.
-        member.classes_, member.n_classes_ = np.arange(n_classes), np.intp(n_classes)
-
-
-def _levels(left: np.ndarray, right: np.ndarray) -> list[np.ndarray]:
-    """The nodes that the root leads to, depth by depth."""
-    levels, level = [], np.zeros(1, dtype=np.intp)
-    while len(level):
-        levels.append(level)
-        parents = level[left[level] != LEAF]
-        level = np.concatenate([left[parents], right[parents]])
-    return levels
+    for split in range(len(gain) - 1, -1, -1):
+        left = children[split, 0]
+        right = children[split, 1]
+        total = impurity[left] * rows[left] + impurity[right] * rows[right] + gain[split]
+        fraction, exponent = math.frexp(total / rows[split])
+        impurity[split] = math.ldexp(float(int(fraction * 65536) + (total > 0)), exponent - 16)
