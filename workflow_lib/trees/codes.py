@@ -33,7 +33,7 @@ def other_categories_sent(tree: Tree, right: bool) -> Tree:
     )
 
 
-def codes_sent(tree: Tree, split: int, codes: Codes, right: bool) -> np.ndarray:
+def codes_sent(tree: Tree, split: int | np.integer, codes: Codes, right: bool) -> np.ndarray:
     """The library's numbers for the categories that take this side of a split."""
     own = codes[int(tree.column[split])]
     return own[tree.categories_right[split, : len(own)] == right]

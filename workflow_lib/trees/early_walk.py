@@ -106,7 +106,7 @@ def _walk(
                     votes[position] = ~link
                     places[np.uint32(kept)] = position
                     links[np.uint32(kept)] = link
-                    kept += link >= 0
+                    kept += int(link >= 0)
                 descending = kept
             add_votes(counts, stopped, rows[:n_open], votes, tree + 1, table)
             kept = 0

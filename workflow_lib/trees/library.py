@@ -146,7 +146,7 @@ class Library(ABC):
         """
         unnamed = copy(self)
         unnamed.model = copy(self.model)
-        vars(unnamed.model).pop("feature_names_in_", None)
+        unnamed.model.__dict__.pop("feature_names_in_", None)
         return unnamed.answers(rows)
 
     # Training again.

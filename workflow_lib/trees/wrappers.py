@@ -68,7 +68,7 @@ def is_labelled(model: Model) -> bool:
     """Whether it is what `labelled` makes, around a model that cannot hold labels itself."""
     if type(model) is not VotingClassifier or model.voting != "soft":
         return False
-    members = getattr(model, "estimators_", ())
+    members = getattr(model, "estimators_", [])
     family = family_of(members[0]) if len(members) == len(model.estimators) == 1 else None
     return family is not None and not family.library().takes_labels
 

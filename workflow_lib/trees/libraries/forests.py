@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from workflow_lib.core.errors import UserError
-from workflow_lib.trees.form import Model, Table, TreeSum
+from workflow_lib.trees.form import Model, Table, Tree, TreeSum
 from workflow_lib.trees.library import Categories, Library, check_fitted, refuse_several_outputs
 from workflow_lib.trees.rows import check_column_names
 from workflow_lib.trees.sklearn_forests import (
@@ -54,7 +54,7 @@ class Forest(Library):
         n_outputs = 1 if self.classes is None else len(self.classes)
         lowest = np.full(self.n_columns, 1, dtype=np.int8)
         highest = np.full(self.n_columns, -1, dtype=np.int8)
-        trees = []
+        trees: list[Tree] = []
         for member, columns in zip(forest.estimators_, member_columns(forest), strict=True):
             codes = [0] if self.classes is None else member_codes(forest, len(trees))
             trees.append(read_tree(member, columns, np.asarray(codes), n_outputs))
