@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +11,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.support.boosted import made, table
-from workflow_lib import export
+from tests.support.guides import DOCS
+from tests.support.toy_format import LeafList
+from workflow_lib import export, shrink
 from workflow_lib.core.errors import UserError
+from workflow_lib.model_files import formats
 from workflow_lib.model_files.export import check_destination
 from workflow_lib.model_files.formats import FORMATS, format_named, format_of
 
@@ -61,3 +65,20 @@ def test_the_table_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "workflow_lib" in loaded.split()
     assert not {"sklearn", "numba", "pandas", "onnx"} & set(loaded.split())
+
+
+def test_the_manual_s_table_lists_the_formats_and_their_usual_endings():
+    section = (DOCS / "files.md").read_text(encoding="utf-8").split("\n## Formats\n")[1]
+    rows = [line.split("|") for line in section.split("\n\n")[0].strip().splitlines()[2:]]
+    names, endings = ([re.findall(r"`(.+?)`", row[cell]) for row in rows] for cell in (1, 2))
+    assert [name for own in names for name in own] == [one.name for one in FORMATS]
+    for own_names, own_endings in zip(names, endings, strict=True):
+        assert {format_of(Path(f"m{ending}")).name for ending in own_endings} == set(own_names)
+
+
+def test_a_new_format_is_one_class_and_one_line_in_the_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "FORMATS", [*FORMATS, LeafList()])
+    model = made("lightgbm", 2).fit(X, Y)
+    small = shrink(model, X, max_bytes=400, format="leaves", random_state=0)
+    assert 340 < export(small, tmp_path / "m.leaves", X).stat().st_size <= 400
+    assert formats.usual_endings().endswith(" or .leaves")

@@ -11,8 +11,10 @@ from workflow_lib.trees.calibrated import is_wrapped
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.library import Categories, Library, Unreadable
 from workflow_lib.trees.models import library_of
+from workflow_lib.trees.rows import transformed
 from workflow_lib.trees.wrappers import unwrapped
 
+SAMPLE_ROWS = 200
 BOXED_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
@@ -45,10 +47,11 @@ def clear_of_zero(edges: np.ndarray, near_zero: float) -> np.ndarray:
 
 def listed_categories(library: Library, X: Table, steps: Sequence[Model]) -> Categories:
     """The categories that the library knows, or none if it cannot tell. X's then stand in."""
+    taken = transformed(steps, X[:SAMPLE_ROWS]) if steps else X
     try:
-        if isinstance(X, pd.DataFrame) and not steps:
-            return library.categories_in(X)
-        return library.categories
+        return (
+            library.categories_in(taken) if isinstance(taken, pd.DataFrame) else library.categories
+        )
     except UserError:
         return {}
 
