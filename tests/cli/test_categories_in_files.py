@@ -141,3 +141,34 @@ def test_many_unseen_cells_are_refused_unless_they_are_meant(tmp_path, cities):
     shouted = X.assign(city=X["city"].cat.rename_categories({"Gdańsk": "GDAŃSK"}))
     with pytest.raises(UserError, match="'GDAŃSK'"):
         files.read(saved(tmp_path, shouted, y))
+
+
+def test_a_column_of_rare_categories_that_a_spreadsheet_has_respelled(tmp_path):
+    days = pd.date_range("2024-01-13", periods=20)
+    X = pd.DataFrame({"day": days.strftime("%Y-%m-%d"), "city": ["New York", "Bonn"] * 10})
+    y = np.arange(20.0)
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), RandomForestRegressor(2))
+    model.fit(X, y)
+    with pytest.raises(UserError, match="20 of the 20 cells of 'day'"):
+        read(model, saved(tmp_path, X.assign(day=days.strftime("%d.%m.%Y")), y))
+    rows = read(model, saved(tmp_path, X.replace({"New York": "New\xa0York"}), y)).X
+    assert rows["city"].tolist() == X["city"].tolist()
+
+
+def test_catboost_is_asked_which_texts_it_knows(tmp_path):
+    catboost = pytest.importorskip("catboost")
+    codes = np.arange(ROWS) % 5
+    X = pd.DataFrame({"city": np.array([*CITIES, "none"])[codes], "x": np.arange(ROWS) % 7})
+    y = codes * 10.0 + X["x"]
+    settings = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model = catboost.CatBoostRegressor(50, cat_features=["city"], **settings).fit(X, y)
+    padded = X.replace({"Paris": " Paris "})
+    assert read(model, saved(tmp_path, padded, y)).X["city"].tolist() == X["city"].tolist()
+    with pytest.raises(UserError, match="--encoding"):
+        read(model, saved(tmp_path, X.replace({"Kraków": "Paris"}), y, encoding="cp1250"))
+    gaps = X.replace({"none": ""})
+    with pytest.raises(UserError, match=r"40 cells of 'city'.*fill them"):
+        read(model, saved(tmp_path, gaps, y))
+    model = catboost.CatBoostRegressor(50, cat_features=["city"], **settings).fit(gaps, y)
+    rows = read(model, saved(tmp_path, gaps, y)).X
+    assert rows["city"].tolist() == gaps["city"].tolist()

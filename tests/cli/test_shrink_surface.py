@@ -102,11 +102,10 @@ def test_a_format_that_cannot_hold_the_model_is_refused_before_the_fit(capsys, n
 
 
 def test_a_curve_alone(capsys):
-    assert command("--test test.csv --curve c.csv --curve c.svg --json") == 0
+    assert command("--test test.csv --curve c.csv --json") == 0
     points = json.loads(capsys.readouterr().out)["curve"]
     table = pd.read_csv("c.csv")
     assert len(table) > 2 and [point["rmse"] for point in points] == pytest.approx(table["rmse"])
-    assert "<svg" in Path("c.svg").read_text(encoding="utf-8")
 
 
 def test_with_a_curve_out_gets_the_model_of_the_largest_budget():

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -28,10 +29,25 @@ ENCODING_ADVICE = "If letters look wrong, name the file's code page, as in --enc
 FEWEST_UNSEEN = 5
 
 
+@dataclass(frozen=True)
+class UnseenLimits:
+    """The shares of a column that may hold categories which the model lacks.
+
+    A value that comes once is to be expected among many categories, so it counts only `in_all`.
+    """
+
+    repeated: float
+    in_all: float
+
+
+IN_TRAINING = UnseenLimits(repeated=0.1, in_all=0.5)
+IN_HELD_OUT = UnseenLimits(repeated=0.5, in_all=1.0)
+
+
 def read_cells(
-    typer: ColumnTyper, column: int, fitted: FittedColumn, most_unseen: float = 1.0
+    typer: ColumnTyper, column: int, fitted: FittedColumn, limits: UnseenLimits = IN_TRAINING
 ) -> pd.Series:
-    """One column. At most the share `most_unseen` may repeat categories that the model lacks."""
+    """One column, in the type that the model takes."""
     grid = typer.grid
     known = pd.Index(fitted.known).dropna().unique()
     cells = _numbers(typer, column, known) if fitted.takes_numbers else None
@@ -47,7 +63,7 @@ def read_cells(
             "Encode them as for training, or save the model in a Pipeline with its encoder."
         )
     if len(known) > 1:
-        _check_unseen(typer, column, cells, known, most_unseen)
+        _check_unseen(typer, column, cells, known, limits)
     if fitted.native:
         return pd.Series(pd.Categorical.from_codes(known.get_indexer(cells), known))
     if fitted.hashed and cells.dtype == np.float64 and (cells % 1 == 0).all():
@@ -90,7 +106,7 @@ def _is_missing(text: str, reading: Reading, known: Collection[object]) -> bool:
 
 
 def _check_unseen(
-    typer: ColumnTyper, column: int, cells: pd.Series, known: pd.Index, most_unseen: float
+    typer: ColumnTyper, column: int, cells: pd.Series, known: pd.Index, limits: UnseenLimits
 ) -> None:
     """Note new categories, and refuse those that are more likely misread than new."""
     grid = typer.grid
@@ -99,9 +115,10 @@ def _check_unseen(
         return
     name = grid.names[column]
     lacking = known[~known.isin(cells)]
-    # A value that comes once is to be expected in a column of many categories.
-    repeated = unseen[unseen > 1].sum()
-    are_many = repeated >= FEWEST_UNSEEN and repeated > most_unseen * len(cells)
+    are_many = unseen.sum() >= FEWEST_UNSEEN and (
+        unseen[unseen > 1].sum() > limits.repeated * len(cells)
+        or unseen.sum() > limits.in_all * len(cells)
+    )
     is_kept = column in {grid.find(own, "keep") for own in typer.reading.keep}
     if not is_kept and (are_many or _are_misspelt(grid, unseen.index, lacking)):
         raise UserError(
@@ -159,12 +176,16 @@ def _texts(typer: ColumnTyper, column: int, fitted: FittedColumn) -> pd.Series:
 
 
 def _respelled(texts: np.ndarray, words: set[str], reading: Reading) -> np.ndarray:
-    """A text that differs from just one word, and only by padding or accents' form, is that."""
-    alike = Counter(map(tidy, words))
-    spelled = {tidy(word): word for word in words if alike[tidy(word)] == 1}
+    """A text is a word if only its spaces or its accents' form differ, and no other is as near."""
+    alike = Counter(map(_as_seen, words))
+    spelled = {_as_seen(word): word for word in words if alike[_as_seen(word)] == 1}
     as_written = words | reading.markers
-    own = [text if text in as_written else spelled.get(tidy(text), text) for text in texts]
+    own = [text if text in as_written else spelled.get(_as_seen(text), text) for text in texts]
     return np.array(own, dtype=object)
+
+
+def _as_seen(text: str) -> str:
+    return " ".join(tidy(text).split())
 
 
 def _texts_for_catboost(grid: Grid, column: int) -> pd.Series:

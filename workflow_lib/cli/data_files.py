@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from workflow_lib.cli import finding_columns
-from workflow_lib.cli.cells import read_cells, read_classes
+from workflow_lib.cli.cells import IN_HELD_OUT, IN_TRAINING, read_cells, read_classes
 from workflow_lib.cli.column_needs import column_needs
 from workflow_lib.cli.fitted_columns import FittedColumn
+from workflow_lib.cli.hashed_categories import HashedColumn
 from workflow_lib.cli.model_inputs import Inputs, inputs_of
 from workflow_lib.core.errors import UserError, about
 from workflow_lib.data.columns import ColumnTyper
@@ -22,10 +23,6 @@ from workflow_lib.data.notation import tidy
 from workflow_lib.data.spec import Reading
 from workflow_lib.shrinking.teachers.members import as_predictor
 from workflow_lib.trees.form import Model, Table
-
-# The shares of a column that may repeat categories which the model lacks. New rows do bring some.
-UNSEEN_IN_TRAINING = 0.1
-UNSEEN_IN_HELD_OUT = 0.5
 
 Retyping = Callable[[pd.DataFrame], Table]
 
@@ -168,13 +165,20 @@ class DataFiles:
             raise UserError(
                 f"it has {len(columns)} features, but the training file has {len(self._needs)}."
             )
-        most_unseen = UNSEEN_IN_TRAINING if self._is_first else UNSEEN_IN_HELD_OUT
+        limits = IN_TRAINING if self._is_first else IN_HELD_OUT
         cells = [
-            read_cells(typer, column, fitted, most_unseen)
+            read_cells(typer, column, fitted, limits)
             for column, fitted in zip(columns, self._needs, strict=True)
         ]
         names = self._names or range(len(cells))
-        return pd.DataFrame(dict(zip(names, cells, strict=True)), copy=False)
+        frame = pd.DataFrame(dict(zip(names, cells, strict=True)), copy=False)
+        kept = {typer.grid.find(own, "keep") for own in self._reading.keep}
+        for name, column, fitted in zip(names, columns, self._needs, strict=True):
+            if fitted.hashed and column not in kept and _holds_only_texts(frame[name], fitted):
+                answers = self.predictor.answers
+                frame[name] = HashedColumn(frame, name, answers).unpadded()
+                HashedColumn(frame, name, answers).check(typer.grid.guessed_code_page)
+        return frame
 
     def _table(self, frame: pd.DataFrame, y: np.ndarray | None) -> Table:
         """The frame in the first of its forms that the model answers."""
@@ -214,6 +218,11 @@ def stacked(first: Table, second: Table) -> Table:
     """The rows of two files, one below the other."""
     both = [first, second]
     return pd.concat(both, ignore_index=True) if hasattr(first, "iloc") else np.vstack(both)
+
+
+def _holds_only_texts(cells: pd.Series, fitted: FittedColumn) -> bool:
+    """And no step knows them, which would have checked them, and might refuse a new one."""
+    return not fitted.known and pd.api.types.infer_dtype(cells, skipna=False) == "string"
 
 
 def _with_dates(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
