@@ -76,6 +76,9 @@ def small_boosted(training: Training, nodes: int, regression: bool) -> Model:
 def seeded_template(model: Model, training: Training, limit: ByteLimit) -> Template:
     """An unfitted copy of the model with a seed of its own, and no more bins than it can afford."""
     template = Template.of(model).with_params({"random_state": draw_seed(training.rng)})
+    if template.family.package != "sklearn" and template.get("n_jobs") is None:
+        # There, None takes every core, which only slows many small fits down.
+        template = template.with_params({"n_jobs": 1})
     if template.get("max_bins") is None:
         return template
     # Histogram boosting stores its bins, at 8 bytes each. They may take a quarter of the budget.
