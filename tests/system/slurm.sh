@@ -1,20 +1,39 @@
 #!/usr/bin/env bash
-# `make test-slurm`: one study run locally, through the SLURM executor, and in one allocation.
-# The cluster is a real SLURM of one node, in a network namespace that has only loopback.
+# `make test-slurm`: one study run locally, in one allocation, and through the SLURM executor, once
+# with every node and once losing one. The cluster is a real SLURM, in a network namespace that has
+# only loopback. Each compute node has its own daemon, host name and namespace of processes.
 source "$(dirname "$0")/common.sh"
 export PATH=$checkout/.venv-slurm/bin:$PATH:/usr/sbin:/sbin
 cluster=$scratch/cluster
 namespace=ensprune-$$
 # The executor drops SLURM_CONF from its jobs, so only the default place will do.
 settings=/etc/slurm/slurm.conf
+nodes=(node1 node2)
+declare -A node_pids
 
 fail() { echo "$1" >&2; exit 1; }
 on_cluster() { nsenter --net="/run/netns/$namespace" "$@"; }
 
+start_node() {
+    mkdir -p "$cluster/spool-$1"
+    nsenter --net="/run/netns/$namespace" unshare --uts --pid --mount-proc --kill-child \
+        bash -c "hostname $1; slurmd -D -N $1 & wait" &> "$cluster/$1.out" &
+    node_pids[$1]=$!
+}
+
+# As in a power cut: all of the node's processes end at once, and none can say so.
+lose_node() {
+    kill -KILL "${node_pids[$1]}" || true
+    wait "${node_pids[$1]}" 2> /dev/null || true
+    unset "node_pids[$1]"
+}
+
 stop_cluster() {
-    for daemon in slurmd slurmctld munged; do
+    for node in "${!node_pids[@]}"; do
+        lose_node "$node"
+    done
+    for daemon in slurmctld munged; do
         if [ -s "$cluster/$daemon.pid" ]; then
-            [ $daemon != slurmd ] || on_cluster scancel --me || true
             pid=$(cat "$cluster/$daemon.pid")
             kill "$pid" && timeout 10 tail --pid="$pid" -f /dev/null || true
         fi
@@ -27,16 +46,18 @@ stop_cluster() {
 start_cluster() {
     local host
     host=$(hostname -s)
-    mkdir -p "$cluster/state" "$cluster/spool"
+    mkdir -p "$cluster/state"
     chmod 755 "$scratch"  # munge wants its socket within everyone's reach.
     trap stop_cluster EXIT
     cat > "$settings" <<SETTINGS
 ClusterName=ensprune
-NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=8000
-PartitionName=test Nodes=$host Default=YES State=UP
+NodeName=node1 NodeAddr=127.0.0.1 Port=17001 CPUs=1 RealMemory=8000
+NodeName=node2 NodeAddr=127.0.0.1 Port=17002 CPUs=1 RealMemory=8000
+PartitionName=test Nodes=ALL Default=YES State=UP
 SlurmctldHost=$host(127.0.0.1)
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-AuthInfo=socket=$cluster/munged.socket
+# A lost node is noticed, and its job may start again, after seconds and not minutes.
+SlurmdTimeout=15
+AuthInfo=socket=$cluster/munged.socket,cred_expire=20
 SlurmUser=root
 # No control groups, and no check of the hardware: this also runs in a container.
 ProctrackType=proctrack/linuxproc
@@ -48,12 +69,12 @@ SchedulerParameters=sched_interval=1,batch_sched_delay=0
 # Without an accounting database, only squeue can tell how a job ended.
 MinJobAge=3600
 StateSaveLocation=$cluster/state
-SlurmdSpoolDir=$cluster/spool
+SlurmctldPidFile=$cluster/slurmctld.pid
+SlurmctldLogFile=$cluster/slurmctld.log
+SlurmdSpoolDir=$cluster/spool-%n
+SlurmdPidFile=$cluster/%n.pid
+SlurmdLogFile=$cluster/%n.log
 SETTINGS
-    for daemon in Slurmctld Slurmd; do
-        echo "${daemon}PidFile=$cluster/${daemon,}.pid"
-        echo "${daemon}LogFile=$cluster/${daemon,}.log"
-    done >> "$settings"
 
     ip netns add "$namespace"
     on_cluster ip link set lo up
@@ -64,7 +85,9 @@ SETTINGS
         --seed-file="$cluster/munged.seed" --pid-file="$cluster/munged.pid" \
         --log-file="$cluster/munged.log"
     on_cluster slurmctld
-    on_cluster slurmd
+    for node in "${nodes[@]}"; do
+        start_node "$node"
+    done
     SECONDS=0
     until [ "$(on_cluster sinfo --noheader --format=%T)" = idle ]; do
         [ $SECONDS -lt 60 ] || fail "SLURM did not start: $(tail "$cluster"/*.log)"
@@ -80,21 +103,59 @@ through_executor() {
 
 jobs_in_state() { on_cluster squeue --noheader --states="$1" --format=%i | wc -l; }
 
+nodes_used() { on_cluster squeue --noheader --states=COMPLETED --format=%N | sort -u | xargs; }
+
+# If the method `held` finds the file `hold` here, it names its node and stalls there, once.
+signals=$scratch/signals
+mkdir "$signals"
+cat > "$scratch/held.py" <<METHOD
+import os
+import time
+from pathlib import Path
+
+from workflow_lib import Pruner
+
+class Held(Pruner):
+    def select(self, problem, rng):
+        try:
+            os.rename("$signals/hold", "$signals/taken")
+        except FileNotFoundError:
+            return rng.permutation(problem.n_members)[:5]
+        Path("$signals/node").write_text(os.uname().nodename)
+        time.sleep(3600)
+METHOD
+methods="methods={all: {}, auto: {}, dep: {params: {evaluations: 500}},
+    held: {use: '$scratch/held.py:Held'}}"
+
+losing_a_node() {
+    touch "$signals/hold"
+    study lost through_executor --config "$methods" &
+    local run=$!
+    until [ -s "$signals/node" ]; do
+        kill -0 $run || fail "The run ended before a node could be lost."
+        sleep 1
+    done
+    lost=$(cat "$signals/node")
+    lose_node "$lost"
+    wait $run
+}
+
 [ "$(id -u)" = 0 ] || fail "This test needs root."
 [ ! -e "$settings" ] || fail "$settings exists: this machine has a SLURM of its own."
-for program in slurmctld munged ip; do
+for program in slurmctld munged ip unshare; do
     command -v $program > /dev/null || fail "Install slurm-wlm, munge and iproute2."
 done
 start_cluster
 
-study local on_cluster ensprune run
+study local on_cluster ensprune run --config "$methods"
 
-study executor through_executor
+study executor through_executor --config "$methods"
 same_scores local executor
 [ "$(jobs_in_state COMPLETED)" = 4 ] || fail "Two blocks of two data sets should be four jobs."
+[ "$(nodes_used)" = "${nodes[*]}" ] || fail "Every node should have had a job: $(nodes_used)"
 
-study allocation on_cluster timeout --kill-after=30 900 sbatch --wait --cpus-per-task="$(nproc)" \
-    --mem-per-cpu=100M "$checkout/profiles/slurm/one-allocation.sh"
+study allocation on_cluster timeout --kill-after=30 900 sbatch --wait --cpus-per-task=1 \
+    --mem-per-cpu=100M "$checkout/profiles/slurm/one-allocation.sh" --config "$methods"
 same_scores local allocation
 
 # A failing method is retried with more memory, is named, and costs the others nothing.
@@ -116,4 +177,9 @@ grep -q '^iris,0,all,' reports/default/scores.csv
 memory=$(on_cluster squeue --noheader --states=FAILED --sort=i --format=%m | tr -d M | xargs)
 read -r first second <<< "$memory"
 [ "$second" = $((2 * first)) ] || fail "The retry should double the memory, but asked: $memory"
+
+# A node is lost while a method selects on it, with that method's file half written.
+losing_a_node
+same_scores local lost
+grep "job.*failed node $lost" -i "$cluster/slurmctld.log" || fail "SLURM saw no job on $lost fail."
 echo "The SLURM test passed."
