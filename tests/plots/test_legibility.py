@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 from workflow_lib.plots.critical_difference import critical_difference_diagram
 from workflow_lib.stats.ranks import rank_methods
@@ -58,3 +59,18 @@ def test_long_names_that_differ_in_the_middle_get_distinct_labels():
     ranking = rank_methods(pd.DataFrame([[1, 2, 3]] * 5, columns=long), 0.1)
     (axes,) = critical_difference_diagram(ranking).axes
     assert len({re.sub(r"\d\.\d\d", "", text.get_text()).strip() for text in axes.texts[:3]}) == 3
+
+
+def test_no_dot_of_the_scatter_covers_another_and_each_keeps_its_height():
+    errors = [0.1, 0.1, 0.1, 0.1001, 0.12]
+    methods = pd.DataFrame(
+        {"method": list("abcde"), "error": errors, "size": [9, 9, 9, 9, 40], "on_front": True}
+    )
+    figure = error_against_size(methods)
+    (axes,) = figure.axes
+    figure.draw_without_rendering()
+    dots = axes.collections[0]
+    assert np.array(dots.get_offsets())[:, 1] == pytest.approx(errors)
+    centres = axes.transData.transform(dots.get_offsets()) * 72 / figure.dpi
+    assert pdist(centres).min() > np.sqrt(dots.get_sizes()[0])
+    assert np.array(dots.get_offsets())[[0, 4], 0] == pytest.approx([9, 40])

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.support.scores import made_up_scores
+from workflow_lib.core.errors import UserError
 from workflow_lib.report.folder import replace_report
 from workflow_lib.report.latex_text import escape
 from workflow_lib.report.manifest import MANIFEST
@@ -146,3 +147,17 @@ def test_a_damaged_manifest_removes_nothing(tmp_path, damage):
     (tmp_path / MANIFEST).write_bytes(damage)
     replace_report(tmp_path, {"new": b""})
     assert (tmp_path / "old").exists() and (tmp_path / "new").exists()
+
+
+def test_a_users_file_in_the_way_stops_the_report_and_an_edited_one_is_set_aside(tmp_path):
+    replace_report(tmp_path, {"a.tex": b"1", "same.tex": b"1"})
+    (tmp_path / "b.tex").write_text("mine")
+    with pytest.raises(UserError, match=r"b\.tex is not listed"):
+        replace_report(tmp_path, {"a.tex": b"2", "b.tex": b"2"})
+    assert [(tmp_path / name).read_text() for name in ("a.tex", "b.tex")] == ["1", "mine"]
+    for edit in ("first", "second"):
+        (tmp_path / "a.tex").write_text(edit)
+        replace_report(tmp_path, {"a.tex": b"2", "same.tex": b"2"})
+    found = {path.name: path.read_text() for path in tmp_path.glob("*.tex")}
+    edited = {"a.edited-1.tex": "first", "a.edited-2.tex": "second"}
+    assert found == {"a.tex": "2", "same.tex": "2", "b.tex": "mine", **edited}

@@ -18,7 +18,7 @@ SMALL = {"splits": 1, "datasets": ["iris"], "pool": {"size": 3}, "methods": ["al
 
 
 def test_braces_brackets_and_decomposed_accents_stay_text(tmp_path):
-    folder = tmp_path / "{dir} <b>"
+    folder = tmp_path / "{dir} {1} <b>"
     folder.mkdir()
     (folder / "{a}<c>.csv").write_text(
         "x,y\n" + "".join(f"{n % 7},{'pq'[n % 7 > 3]}\n" for n in range(30))
@@ -26,9 +26,10 @@ def test_braces_brackets_and_decomposed_accents_stay_text(tmp_path):
     config = {
         **SMALL,
         "name": unicodedata.normalize("NFD", "café"),
-        "datasets": {"{a}": {"path": "{a}<c>.csv", "credit": "{b} <i>"}},
+        "datasets": {"{a}": {"path": "{a}<c>.csv", "label": "y", "credit": "{b} <i>"}},
         "methods": {"{m}<x>": {"use": "all"}},
     }
+    assert "pruning_section" in run_study(folder, config, "-n").stdout
     run_study(folder, config, "-c1")
     scores = load_study(folder / "reports" / "café").scores
     assert scores[["dataset", "method"]].values.tolist() == [["{a}", "{m}<x>"]]

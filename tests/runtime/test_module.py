@@ -31,11 +31,11 @@ rule copy:
 """
 
 
-def run_host(lab):
-    (lab.folder / "Snakefile").write_text(HOST)
+def run_host(lab, host=HOST, options=("--verbose",)):
+    (lab.folder / "Snakefile").write_text(host)
     (lab.folder / "host.json").write_text(json.dumps({"ensprune": lab.config}))
     before = job_logs(lab.folder / "pruning")
-    command = [sys.executable, "-m", "snakemake", "-c1", "--verbose"]
+    command = [sys.executable, "-m", "snakemake", "-c1", *options]
     done = subprocess.run(command, cwd=lab.folder, env=lab.env, **BOTH_STREAMS)
     assert done.returncode == 0, done.stdout
     assert "spawned job" not in done.stdout  # No job started Snakemake again.
@@ -52,3 +52,43 @@ def test_a_host_gets_the_same_scores_and_the_same_reruns(new_lab, finished):
     assert set(run_host(new_lab)) == {"scores", "statistics", "pruning_section", "report"}
     kept = [row for row in reported_scores(finished.reports) if row[2] != "window"]
     assert reported_scores(new_lab.folder) == kept
+
+
+MAKING_HOST = """
+rule own:
+    input: "raw.csv"
+    output: "own.csv"
+    shell: "cp {input} {output}"
+
+rule table:
+    default_target: True
+    input: "pruning/reports/tiny study/tables/errors.tex"
+    output: "errors.tex"
+    shell: "cp {input:q} {output}"
+"""
+
+
+def test_a_hosts_rules_make_the_data_and_take_a_table(new_lab, finished):
+    host = HOST.partition("rule copy")[0] + MAKING_HOST
+    data, table = new_lab.folder / "own.csv", new_lab.folder / "errors.tex"
+    data.rename(new_lab.folder / "raw.csv")
+    assert run_host(new_lab, host) == finished.first_run.jobs
+    first = table.read_bytes()
+    assert first == (finished.reports / "tables/errors.tex").read_bytes()
+
+    # The data file exists while the Snakefile is read, but its rule is about to change it.
+    raw = new_lab.folder / "raw.csv"
+    raw.write_text("\n".join(raw.read_text().splitlines()[:100]))
+    jobs = run_host(new_lab, host)
+    assert (jobs["read"], jobs["train"], jobs["report"]) == (1, 1, 1)
+    assert table.read_bytes() != first
+
+    written = table.stat().st_mtime_ns
+    assert not run_host(new_lab, host) and table.stat().st_mtime_ns == written
+
+
+def test_a_data_file_that_no_rule_makes_is_named(new_lab):
+    (new_lab.folder / "own.csv").unlink()
+    with pytest.raises(AssertionError, match=r"ensprune: .*datasets\.own: own\.csv") as failure:
+        run_host(new_lab, options=())
+    assert "Traceback" not in str(failure.value)

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.support.plain_loop import reported_scores, scores_from_nothing
@@ -162,3 +163,22 @@ def test_the_targets_stop_after_their_steps(new_lab):
     assert set(new_lab.run("selections").jobs) == {"prune"}
     assert set(new_lab.run("tables").jobs) == {"evaluate", "retrain", "scores", "statistics"}
     assert not new_lab.reports.exists()
+
+
+OWN_METRIC = """
+def hits(y, predicted):
+    return (y == predicted).mean()
+"""
+
+
+def test_an_edited_metric_reruns_only_what_uses_it(lab):
+    (lab.folder / "own.py").write_text(OWN_METRIC)
+    lab.config.update(metrics=["own.py:hits"], statistics={"reference": "greedy"})
+    lab.config["methods"]["caruana"] = {"params": {"size": 3}}
+    lab.run()
+    edit(lab.folder / "own.py", "mean()", "mean() * 2")
+    assert lab.run().jobs == {"prune": 2, "evaluate": 8, **SUMMARY}  # Only caruana selects by it.
+    scores = pd.read_csv(lab.reports / "scores.csv")
+    assert scores["test_hits"].tolist() == pytest.approx(2 - 2 * scores["test_error"])
+    methods = pd.read_csv(lab.reports / "tables/methods.csv")
+    assert methods["test hits"].iloc[0] > methods["test hits"].iloc[-1]

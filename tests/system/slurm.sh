@@ -51,9 +51,9 @@ start_cluster() {
     trap stop_cluster EXIT
     cat > "$settings" <<SETTINGS
 ClusterName=ensprune
-NodeName=node1 NodeAddr=127.0.0.1 Port=17001 CPUs=1 RealMemory=8000
-NodeName=node2 NodeAddr=127.0.0.1 Port=17002 CPUs=1 RealMemory=8000
-PartitionName=test Nodes=ALL Default=YES State=UP
+NodeName=node1 NodeAddr=127.0.0.1 Port=17001 CPUs=2 RealMemory=8000
+NodeName=node2 NodeAddr=127.0.0.1 Port=17002 CPUs=2 RealMemory=8000
+PartitionName=test Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE State=UP
 SlurmctldHost=$host(127.0.0.1)
 # A lost node is noticed, and its job may start again, after seconds and not minutes.
 SlurmdTimeout=15
@@ -96,9 +96,10 @@ SETTINGS
 }
 
 through_executor() {
-    on_cluster timeout --kill-after=30 900 ensprune run --profile slurm --resources slots=1 \
-        --slurm-no-account --slurm-status-command squeue --latency-wait 5 \
-        --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 "$@"
+    on_cluster timeout --kill-after=30 900 ensprune run --profile slurm \
+        --resources slots="${slots:-1}" --slurm-no-account --slurm-status-command squeue \
+        --latency-wait 5 --slurm-init-seconds-before-status-checks 2 \
+        --seconds-between-status-checks 2 "$@"
 }
 
 jobs_in_state() { on_cluster squeue --noheader --states="$1" --format=%i | wc -l; }
@@ -154,7 +155,7 @@ same_scores local executor
 [ "$(jobs_in_state COMPLETED)" = 4 ] || fail "Two blocks of two data sets should be four jobs."
 [ "$(nodes_used)" = "${nodes[*]}" ] || fail "Every node should have had a job: $(nodes_used)"
 
-study allocation on_cluster timeout --kill-after=30 900 sbatch --wait --cpus-per-task=1 \
+study allocation on_cluster timeout --kill-after=30 900 sbatch --wait --cpus-per-task=2 \
     --mem-per-cpu=100M "$checkout/profiles/slurm/one-allocation.sh" --config "$methods"
 same_scores local allocation
 
@@ -168,7 +169,7 @@ class Failing(Pruner):
     def select(self, problem, rng):
         raise RuntimeError("as planned")
 METHOD
-if through_executor --retries 1 --config splits=1 'datasets=[iris]' 'pool={size: 5}' \
+if slots=2 through_executor --retries 1 --config splits=1 'datasets=[iris]' 'pool={size: 5}' \
     'methods={all: {}, failing: {use: "failing.py:Failing"}, kappa: {}}' 2>&1 | tee said; then
     fail "A run with a failing method should fail."
 fi

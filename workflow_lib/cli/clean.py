@@ -19,7 +19,7 @@ from workflow_lib.studies.stale import stage_folders, stale_files
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     files = config_files(options.configfile, options.config, Path())
-    plan = read_plan(workflow_folder() / "Snakefile", files, options.config)
+    plan = read_plan(workflow_folder() / "Snakefile", files)
     folder = options.prefix / plan.results
     if not folder.is_dir():
         print(f"There is no {folder}, so nothing was removed.")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from workflow_lib.artifacts import atomic_path
 from workflow_lib.config.loading import PRESETS, workflow_folder
@@ -44,16 +44,21 @@ def main(arguments: list[str]) -> int:
     parser, options = _parse(arguments)
     folder = Path(options.directory or ".")
     options.configfile = config_files(options.configfile or [], options.config or [], folder)
+    options.config = None
     return 0 if args_to_api(options, parser) else 1
 
 
 def config_files(named: Sequence[str | Path], assignments: list[str], folder: Path) -> list[Path]:
-    """Copies of the config files that were named, or else of the folder's own."""
-    has_preset = "preset" in read_assignments(assignments)
-    if not named and not has_preset and _has_own_config(folder):
+    """Copies of the config files that were named, or else of the folder's own.
+
+    The keys of `--config` follow as a file too, as Snakemake garbles some on their way to a node.
+    """
+    assigned = read_assignments(assignments)
+    if not named and "preset" not in assigned and _has_own_config(folder):
         print(f"Using {folder / 'config.yaml'}", file=sys.stderr)
         named = [folder / "config.yaml"]
-    return [_snapshot(Path(path), folder) for path in named]
+    files = [_snapshot(read_config(path), path.name, folder) for path in map(Path, named)]
+    return [*files, _snapshot(assigned, "--config", folder)] if assigned else files
 
 
 def _has_own_config(folder: Path) -> bool:
@@ -106,11 +111,11 @@ def _with_packaged_profiles(arguments: list[str]) -> list[str]:
     return words
 
 
-def _snapshot(path: Path, folder: Path) -> Path:
+def _snapshot(keys: dict[str, Any], name: str, folder: Path) -> Path:
     """A copy that Snakemake can read whatever the encoding, and that no later edit changes."""
-    content = json.dumps(read_config(path)).encode()
+    content = json.dumps(keys).encode()
     digest = hashlib.sha256(content).hexdigest()[:12]
-    copy = folder.absolute() / ".snakemake" / "ensprune" / digest / path.name
+    copy = folder.absolute() / ".snakemake" / "ensprune" / digest / name
     with atomic_path(copy) as scratch:
         scratch.write_bytes(content)
     return copy

@@ -4,7 +4,6 @@ A profile cannot do these things: compute nodes and workflows that import ours n
 These attributes change between minor versions, so `pyproject.toml` allows only the tested one.
 """
 
-import logging
 import os
 import re
 import sys
@@ -19,7 +18,6 @@ from snakemake.path_modifier import PATH_MODIFIER_FLAG
 from snakemake.resources import Resources
 from snakemake.settings.types import ConfigSettings, ResourceSettings
 from snakemake.utils import available_cpu_count
-from snakemake_interface_logger_plugins.common import LogEvent
 
 from workflow_lib.config.reading import read_assignments, read_config
 from workflow_lib.core.words import slug
@@ -42,7 +40,7 @@ class Snakemake:
 
     @property
     def is_dry_run(self) -> bool:
-        """Known once the workflow has started."""
+        """Known from `at_start` on."""
         return bool(self._workflow.dryrun)
 
     def config_layers(self) -> Layers:
@@ -78,22 +76,26 @@ class Snakemake:
 
     def at_start(self, action: Callable[[], None]) -> None:
         """Act once the executor is known, and before the jobs are laid out."""
+        workflow = self._workflow
+        build_dag = workflow._build_dag
 
-        def on_record(record: logging.LogRecord) -> bool:
-            if getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED:
+        def act_and_build() -> None:
+            if (
+                workflow.executor_plugin is not None
+            ):  # None for `--report`, `--summary` and the like.
                 action()
-            # That is how the rule report_file is meant to find its output.
-            return not FOUND_OUTPUT.search(str(record.msg))
+            build_dag()
 
-        logger.addFilter(on_record)
+        workflow._build_dag = act_and_build
 
     def adjust(self, plan: Plan) -> None:
         """Change some settings. For `at_start`."""
         workflow = self._workflow
-        if workflow.dryrun and not workflow.execution_settings.lock:
+        if not workflow.execution_settings.lock:
             # A dry run seeks locks even under `nolock`, and reads the folder's name as a pattern.
-            prepare = workflow._prepare_dag
-            workflow._prepare_dag = lambda **given: prepare(**given | {"lock_warn_only": False})
+            workflow.persistence.lock = workflow.persistence.noop
+        # The rule report_file is meant to find its output there.
+        logger.addFilter(lambda record: not FOUND_OUTPUT.search(str(record.msg)))
         # Without threads, every job starts Snakemake again. Another workflow's rules may need that.
         if all(rule.module_globals.get("plan") is plan for rule in workflow.rules if rule.is_run):
             workflow.execution_settings.use_threads = True
@@ -121,9 +123,9 @@ class Snakemake:
             self._workflow.register_resource("_cores", cores)
 
 
-def read_plan(snakefile: Path, config_files: list[Path], assignments: list[str]) -> Plan:
+def read_plan(snakefile: Path, config_files: list[Path]) -> Plan:
     """The plan that a run would have, with its fingerprints. No job is laid out."""
-    given = ConfigSettings(configfiles=config_files, config_args=assignments)
+    given = ConfigSettings(configfiles=config_files)
     with SnakemakeApi() as api:
         workflow = api.workflow(ResourceSettings(cores=1), given, snakefile=snakefile)._workflow
         plan: Plan = workflow.globals["plan"]

@@ -32,7 +32,7 @@ methods:
   all: {}
   reduce_error: {}
   dep: {}
-  md: {params: {divisor: pool}}  # The stronger of this method's two readings.
+  md: {}
   # Yours. After an edit to the file, only these run again.
   mine: {use: "my_method.py:MyPruner", params: {size: 15}}
   my_criterion: {use: "my_method.py:right_on_close_rows"}
