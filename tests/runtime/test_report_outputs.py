@@ -21,13 +21,17 @@ def test_a_table_asked_for_by_name_is_this_configs_and_a_users_own_is_left_alone
     mine.write_text("mine")
     (lab.reports / "scores.csv").write_text("edited")
     lab.config["methods"]["window"]["display_name"] = "My window"
-    targets = [f"reports/tiny study/tables/{name}.tex" for name in ("errors", "mine", "erors")]
+    targets = [f"reports/tiny study/tables/{name}.tex" for name in ("errors", "erors")]
     done = lab.run("--", *targets, check=False)
     assert done.jobs == {"pruning_section": 1, "report": 1}
     assert "My window" in table.read_text() and mine.read_text() == "mine"
     assert (lab.reports / "scores.edited-1.csv").read_text() == "edited"
     assert done.returncode == 1 and "Did you mean 'tables/errors.tex'?" in done.stdout
     assert "were not present" not in done.stdout
+    assert (
+        "No rule to produce"
+        in lab.run("-n", "--", targets[0].replace("errors", "mine"), check=False).stdout
+    )
 
 
 def test_a_users_own_page_stops_the_run_before_any_job(new_lab):
