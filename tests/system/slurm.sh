@@ -182,5 +182,6 @@ read -r first second <<< "$memory"
 # A node is lost while a method selects on it, with that method's file half written.
 losing_a_node
 same_scores local lost
-grep "job.*failed node $lost" -i "$cluster/slurmctld.log" || fail "SLURM saw no job on $lost fail."
+grep -E "JobId=.*(failed|failure of) node $lost" "$cluster/slurmctld.log" ||
+    fail "SLURM saw no job on $lost fail: $(tail -40 "$cluster/slurmctld.log")"
 echo "The SLURM test passed."

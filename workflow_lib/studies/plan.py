@@ -43,7 +43,9 @@ def fingerprint(value: object) -> str:
 @cache
 def step_file(rule: str) -> Path:
     """The module whose `run(job)` is the rule's body. It has the rule's name."""
-    (path,) = Path(__file__).parent.glob(f"*/{rule}.py")
+    named = Path(__file__).parent.glob(f"*/{rule}.py")
+    # Another study may have a helper of that name.
+    (path,) = (own for own in named if b"\ndef run(" in own.read_bytes())
     return path
 
 
