@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import xgboost
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import RandomForestRegressor, StackingRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -170,3 +170,12 @@ def test_anything_that_predicts_is_stored_and_loaded(tmp_path):
     np.testing.assert_array_equal(native(again, X), native(model, X))
     with pytest.raises(UserError, match="only trees can be written as C"):
         export(model, tmp_path / "m.h", X)
+
+
+def test_a_stack_needs_no_trust_and_a_table_is_named_as_one(tmp_path):
+    model = StackingRegressor([("ridge", Ridge())], cv=2).fit(X, Y)
+    again = load_model(export(model, tmp_path / "m.skops", X))
+    np.testing.assert_array_equal(again.predict(X), model.predict(X))
+    X.to_csv(tmp_path / "rows.csv")
+    with pytest.raises(UserError, match="looks like a table"):
+        load_model(tmp_path / "rows.csv", allow_pickle=True)

@@ -44,9 +44,9 @@ FORMATS: list[Format] = [
     PickleFile(),
     JoblibFile(),
     *(JoblibFile(ending) for ending in (".xz", ".gz", ".bz2", ".z", ".lzma")),
-    OwnFile("txt", "LightGBM text"),
-    OwnFile("json", "XGBoost json"),
-    OwnFile("ubj", "XGBoost ubj"),
+    OwnFile("txt", "lightgbm", "LightGBM text"),
+    OwnFile("json", "xgboost", "XGBoost json"),
+    OwnFile("ubj", "xgboost", "XGBoost ubj"),
     OnnxFile(),
     CHeader(),
 ]

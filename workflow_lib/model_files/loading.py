@@ -21,19 +21,22 @@ from workflow_lib.trees.damage import CHECKED_TYPES, check_indices
 from workflow_lib.trees.form import Model
 
 # skops distrusts trees because nothing checks their indices; `load_model` does. The rest is data.
-TRUSTED = (*CHECKED_TYPES, "numpy.dtype", "collections.OrderedDict")
+TRUSTED = (*CHECKED_TYPES, "numpy.dtype", "collections.OrderedDict", "sklearn.utils._bunch.Bunch")
 
 LIGHTGBM_START = (b"tree\n", b"tree\r")
 XGBOOST_START = b"{"
 CATBOOST_START = b"CBM1"
 XGBOOST_DUMP = re.compile(rb'booster\[0]:|0:\[|0:leaf=|[\s"\\n[]*\{[\s\\]*"nodeid')
 LIGHTGBM_DUMP = re.compile(rb'\{\s*"name":\s*"tree"')
+TABLE = re.compile(rb"PAR1|(?!\x80|x[\x01^\x9c\xda])[^\x00-\x1f]*[,;\t][^\x00-\x08\n]*\n")
+"""Parquet, or a first line of text that has a separator and starts like no pickle or zlib."""
 
 OPENERS: dict[bytes, Callable[..., IO[bytes]]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+FIRST_LINE = 10_000
 PIECE = 2**24
 MOST_BYTES = 2**33
 INSTALLS = {
@@ -83,6 +86,8 @@ def _load(path: Path, allow_pickle: bool, trust: Sequence[str]) -> Model:
         return _from_catboost(content)
     if content.startswith(b"PK"):
         return _from_skops(content, trust)
+    if TABLE.match(text[:FIRST_LINE]):
+        raise UserError("this looks like a table. Name the models first, and then the data.")
     if not allow_pickle:
         raise UserError(
             "this is not a skops file, nor one of LightGBM, XGBoost or CatBoost. If it is a joblib "

@@ -12,6 +12,7 @@ class OwnFile:
     """`kind` is what the library's `own_file` calls the format."""
 
     name: str
+    family: str
     kind: str
 
     @property
@@ -32,8 +33,14 @@ class OwnFile:
 
     def _saved(self, model: Model) -> bytes:
         from workflow_lib.model_files.tree_models import bare_library
+        from workflow_lib.trees.students import family_name
 
         library, steps = bare_library(model, self.kind)
+        if family_name(model) != self.family:
+            raise UserError(
+                f"a {type(library.model).__name__} cannot be written as {self.kind}. Choose "
+                f'another format, or shrink it with into="{self.family}" (--into {self.family}).'
+            )
         if steps:
             raise UserError(
                 f"{self.kind} cannot hold a pipeline's steps. Write .skops, .joblib or .onnx."
