@@ -42,11 +42,13 @@ def single_members(pool: BlendPool, losses: np.ndarray | None = None) -> list[Tr
     if losses is None:
         losses = additions_for(pool).losses(np.zeros(pool.n_members, dtype=int))
     allowed = pool.may_join(np.arange(0))
-    return [
+    best, *others = (
         Tried.on(pool, Mixture.of_one(member, pool.n_members), losses[member])
         for member in np.lexsort((pool.cost, losses))
         if allowed[member]
-    ]
+    )
+    # A short cut's loss may be off in the eighth digit, and the best one's may be reported.
+    return [Tried.on(pool, best.mixture), *others]
 
 
 def true_class_shares(pool: BlendPool, dtype: type[np.floating] = np.float64) -> np.ndarray:

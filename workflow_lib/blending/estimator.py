@@ -35,7 +35,7 @@ class _Blended(BaseEstimator):
         self.members_ = fitted
         models = [folds_of(member)[0] for member in fitted.values()]
         for attribute in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(attribute, None)
+            self.__dict__.pop(attribute, None)
             for model in (model for model in reversed(models) if hasattr(model, attribute)):
                 setattr(self, attribute, getattr(model, attribute))
         if self.classes is not None:

@@ -45,15 +45,20 @@ class LogPooling:
     tilt: float = 0.0
 
     def evidence(self, shares: np.ndarray) -> np.ndarray:
-        """(rows, classes): the logarithm of how much likelier than usual each class is."""
-        return np.log(shares / self.prior + FLOOR)
+        """The logarithm of how much likelier than usual each class is.
+
+        It turns (rows, classes) into (classes, rows), as NumPy is slow along a short last axis.
+        """
+        ratios = np.divide(shares.T, self.prior[:, None], order="C")
+        ratios += FLOOR
+        return np.log(ratios, out=ratios)
 
     def combine(self, predictions: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
-        logits = (1 - self.tilt) * np.log(self.prior)
+        logits = (1 - self.tilt) * np.log(self.prior)[:, None]
         for shares, weight in zip(predictions, weights, strict=True):
             logits = logits + weight * self.evidence(shares)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = np.exp(logits - logits.max(axis=0))
+        return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
     def describe(self) -> str:
         tilted = " It favours the rarer classes, as the metric does." if self.tilt else ""

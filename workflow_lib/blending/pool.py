@@ -154,10 +154,14 @@ class Proposal:
 def front_of(blends: Sequence[Tried]) -> list[Tried]:
     """Those that no other beats or equals in both cost and loss, the cheapest first.
 
-    Of two that are equal in both, the first stays.
+    Of two that are equal in both, up to rounding, the first stays.
     """
+
+    def rounded(one: Tried) -> float:
+        return float(f"{one.loss:.12g}")
+
     front: list[Tried] = []
-    for one in sorted(blends, key=lambda one: (one.cost, one.loss)):
-        if not front or one.loss < front[-1].loss:
+    for one in sorted(blends, key=lambda one: (one.cost, rounded(one))):
+        if not front or rounded(one) < rounded(front[-1]):
             front.append(one)
     return front

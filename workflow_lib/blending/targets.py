@@ -37,7 +37,15 @@ def is_regression(y: np.ndarray, members: list[Held], metric: GivenMetric | None
     if isinstance(metric, Metric):
         return metric.for_regression
     is_numeric = pd.api.types.is_numeric_dtype(pd.Series(y).infer_objects())
-    return is_numeric and min(map(width_of, members)) == 1 and len(pd.unique(y)) > 2
+    labels = pd.unique(y)
+    if not is_numeric or min(map(width_of, members)) > 1 or len(labels) == 2:
+        return False
+    if metric is None and all(np.isin(held, labels).all() for held in members):
+        raise UserError(
+            "every prediction is one of the labels in y. For classes, give each member's "
+            "probabilities (predict_proba). If y is a quantity, say metric='rmse'."
+        )
+    return len(labels) > 2
 
 
 def as_numbers(y: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Our default: calibrated weights, on the members that are worth their cost."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -34,12 +35,12 @@ def auto(pool: BlendPool, rng: np.random.Generator) -> Proposal:
     mixtures = _tilted(promising_mixtures(pool, rng), pool)
     tried = [*(Tried.on(pool, one) for one in mixtures), *single_members(pool)]
     front = front_of(tried)
-    if _is_worse(front[-1], greedy.chosen, pool):
+    if _Yardstick(greedy.chosen, pool).clearly_beats(front[-1]):
         tried = front = _greedy_front(greedy, pool, rng)
         guides = np.array([one.loss for one in front])
         origin = "Greedy selection on the metric did clearly better than fitted weights. "
     else:
-        guides = np.array([_smooth_loss(one.mixture, pool) for one in front])
+        guides = np.array([_smooth_loss(one, pool) for one in front])
         origin = ""
     if pool.is_bounded or not pool.has_costs:
         best = int(np.argmin(guides))
@@ -48,7 +49,7 @@ def auto(pool: BlendPool, rng: np.random.Generator) -> Proposal:
     price = PRICE * abs(guides.min()) / (max(one.cost for one in tried) or 1)
     trades = guides + price * np.array([one.cost for one in front])
     in_order = (front[place] for place in np.argsort(trades, kind="stable"))
-    chosen = next(one for one in in_order if not _is_worse(one, front[-1], pool))
+    chosen = next(filterfalse(_Yardstick(front[-1], pool).clearly_beats, in_order))
     return Proposal(chosen, origin + _trade_in_words(chosen, front[-1]), front)
 
 
@@ -63,10 +64,13 @@ def _tilted(mixtures: list[Mixture], pool: BlendPool) -> list[Mixture]:
     return [replace(mixture, pooling=poolings[np.argmin(losses)]) for mixture in mixtures]
 
 
-def _smooth_loss(mixture: Mixture, pool: BlendPool) -> float:
+def _smooth_loss(one: Tried, pool: BlendPool) -> float:
+    smooth = METRICS["rmse" if pool.is_regression else "log_loss"]
+    if pool.metric is smooth:
+        return one.loss
+    mixture = one.mixture
     if isinstance(mixture.pooling, LogPooling):
         mixture = replace(mixture, pooling=replace(mixture.pooling, tilt=0.0))
-    smooth = METRICS["rmse" if pool.is_regression else "log_loss"]
     return smooth.loss(pool.answers(mixture.predict(pool.predictions)))
 
 
@@ -78,12 +82,21 @@ def _greedy_front(greedy: Proposal, pool: BlendPool, rng: np.random.Generator) -
     return front_of([one for each in proposals for one in (each.chosen, *each.others)])
 
 
-def _is_worse(one: Tried, other: Tried, pool: BlendPool) -> bool:
-    """Whether the 95% interval of the difference, paired by row, shows `one` to be worse."""
-    if one.loss <= other.loss + NEGLIGIBLE * abs(other.loss):
-        return False
-    answers = (pool.answers(each.mixture.predict(pool.predictions)) for each in (one, other))
-    return bool(pool.metric.as_loss(np.array(pool.metric.interval(*answers))).min() > 0)
+class _Yardstick:
+    """A blend that others are compared with, row by row."""
+
+    def __init__(self, blend: Tried, pool: BlendPool) -> None:
+        self._loss = blend.loss
+        self._pool = pool
+        self._answers = pool.answers(blend.mixture.predict(pool.predictions))
+
+    def clearly_beats(self, other: Tried) -> bool:
+        """Whether the 95% interval of the difference shows that `other` is worse."""
+        if other.loss <= self._loss + NEGLIGIBLE * abs(self._loss):
+            return False
+        metric = self._pool.metric
+        answers = self._pool.answers(other.mixture.predict(self._pool.predictions))
+        return bool(metric.as_loss(np.array(metric.interval(answers, self._answers))).min() > 0)
 
 
 def _trade_in_words(chosen: Tried, best: Tried) -> str:

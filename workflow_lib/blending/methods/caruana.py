@@ -33,8 +33,8 @@ def caruana(pool: BlendPool, rng: np.random.Generator, rounds: Positive = ROUNDS
         steps.append(Tried.on(pool, Mixture(counts / count), losses[added]))
     best = _lowest(np.array([step.loss for step in steps]))[0]
     reason = f"Round {best + 1} of {rounds} of greedy selection had the lowest loss."
-    others = [step for step in (*steps, *singles) if step.loss > steps[best].loss]
-    return Proposal(Tried.on(pool, steps[best].mixture), reason, others)
+    chosen = Tried.on(pool, steps[best].mixture)
+    return Proposal(chosen, reason, [one for one in (*singles, *steps) if one.cost < chosen.cost])
 
 
 def _lowest(losses: np.ndarray) -> np.ndarray:

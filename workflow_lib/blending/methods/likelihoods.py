@@ -42,7 +42,7 @@ def likelihood_of(pool: BlendPool) -> Likelihood:
     n_members, n_rows, n_classes = pool.predictions.shape
     evidence = np.empty((n_members, n_classes - 1, n_rows))
     for member, shares in enumerate(pool.predictions):
-        own = pooling.evidence(shares).T
+        own = pooling.evidence(shares)
         evidence[member] = own[1:] - own[0]
     return _Multinomial(evidence, pool.y, pooling, np.log(pooling.prior))
 

@@ -49,9 +49,11 @@ def ready_method(method: GivenMethod, params: Mapping[str, Any]) -> BlendMethod:
 
 
 def _with_parameters(function: Callable[..., Any], params: Mapping[str, Any]) -> Callable[..., Any]:
-    checked = checked_parameters(function, params)
+    signature = inspect.signature(function)
     try:
-        inspect.signature(function).bind("pool", "rng", **checked)
+        signature.bind_partial("pool", "rng")
+        checked = checked_parameters(partial(function, "pool", "rng"), params)
+        signature.bind("pool", "rng", **checked)
     except TypeError as error:
         raise UserError(
             f"a blending method is called as f(pool, rng, **params): {error}."

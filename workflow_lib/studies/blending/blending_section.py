@@ -47,7 +47,7 @@ def _comparable(
     """The contest's records of the splits that all methods have, under their display names."""
     metric = metric_named(contest.metric)
     names = {name + contest.suffix: shown for name, shown in settings.display_names.items()}
-    own = [
+    own: list[Record] = [
         record | {"method": names[record["method"]]}
         for record in records
         if record["dataset"] in contest.splits and record["method"] in names

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from workflow_lib.plots.style import INK, MARKERS, new_figure, short_labels
@@ -28,8 +27,7 @@ def loss_against_cost(standings: Standings) -> Figure:
         colour = f"C{number}"
         dot = {"marker": MARKERS[number % len(MARKERS)], "ms": 9, "mfc": "none", "mew": 1.8}
         axes.plot(budgets, curves.loc[method], color=colour, linewidth=1.4)
-        axes.plot(costs[method], losses[method], color=colour, zorder=4, clip_on=False, **dot)
-        handles.append(Line2D([], [], color=colour, **dot))
+        handles += axes.plot(costs[method], losses[method], color=colour, zorder=4, **dot)
     low = np.nanmin([*losses, *curves.to_numpy().ravel()])
     high = max(losses.max(), min(np.nanmax([1.01, *curves.to_numpy().ravel()]), HIGHEST_SHOWN))
     margin = 0.06 * (high - low)
