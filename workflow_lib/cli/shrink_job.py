@@ -188,7 +188,7 @@ class ShrinkJob:
 
 def _what_was_kept(model: Model, small: Model) -> str:
     unit = "round" if is_boosted(small) else "tree"
-    share = f"{pickled_bytes(small) / pickled_bytes(model):.1%} of the bytes"
+    share = f"{pickled_bytes(small) / pickled_bytes(model):.1%} of the pickled bytes"
     kind = type(innermost(small)[0])
     try:
         if type(innermost(model)[0]) is kind:
