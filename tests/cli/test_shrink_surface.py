@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -67,6 +67,9 @@ def test_a_file_that_is_no_model_is_named_among_several(capsys):
     joblib.dump("words", "words.joblib")
     assert command("--out small.joblib", "forest.joblib words.joblib train.csv") == 1
     assert "words.joblib: " in capsys.readouterr().err
+    joblib.dump(RidgeClassifier().fit(X, y > 0), "classes.joblib")
+    assert command("--out small.joblib", "forest.joblib classes.joblib train.csv") == 1
+    assert "model 1 is classes.joblib: model 0" in capsys.readouterr().err
 
 
 def test_weights_are_no_candidate_for_the_label_and_reach_the_fit():

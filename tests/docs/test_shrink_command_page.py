@@ -20,7 +20,8 @@ def test_every_example_runs(tmp_path, monkeypatch, capsys):
             exec(code, {})
         else:
             assert main(shlex.split(code)[1:]) == 0, capsys.readouterr().err
-    assert "Kept 3 of 50 trees" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "Kept 3 of 50 trees" in said and said.count("once compiled") == 1
     assert "model_predict" in Path("model.h").read_text()
     assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
     assert len(pd.read_csv("curve.csv")) == 2

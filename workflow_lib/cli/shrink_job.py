@@ -51,7 +51,9 @@ class ShrinkJob:
         reading = reading_from(options)
         models = [self._load(path) for path in options.models]
         self._model = models if len(models) > 1 else models[0]
-        self._files = DataFiles(self._model, reading, options.weight)
+        # A refusal calls each of several models by its position.
+        with about(", ".join(f"model {at} is {path}" for at, path in enumerate(options.models))):
+            self._files = DataFiles(self._model, reading, options.weight)
         self._data = self._read(options.data, labelled=not options.no_label)
         self._check_labels()
         self._validation = options.validation and self._read_held_out(options.validation)
@@ -155,7 +157,7 @@ class ShrinkJob:
         with about(f"{out} was not written"):
             content = self._format.content(small, X, out.stem)
         size = self._format.size(small, X)
-        compiled = "" if size == len(content) else f"; at most {size:,} once compiled"
+        compiled = f"; at most {size:,} once compiled" if size < len(content) else ""
         self._outcome.files[out] = content
         self._outcome.lines += [
             _what_was_kept(self._model, small),
