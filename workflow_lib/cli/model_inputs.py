@@ -110,7 +110,8 @@ def _bags_pipelines(model: Model) -> bool:
 def _of_one(model: Model) -> Inputs:
     package = package_of(model)
     if package == "lightgbm":
-        inputs = _unless_made_up(getattr(model, "booster_", model).feature_name())
+        booster = model.booster_ if hasattr(model, "booster_") else model
+        inputs = _unless_made_up(booster.feature_name())
         return replace(inputs, underscored=frozenset(inputs.names))
     if package == "xgboost":
         booster = model.get_booster() if hasattr(model, "get_booster") else model
