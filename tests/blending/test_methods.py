@@ -188,7 +188,7 @@ def test_a_member_that_runs_wild_is_held_back_but_a_shared_trend_is_not():
     mix = blend(predictions, y)
     wild, trend = mix.predict({0: [1e6, 1000], 1: [10, 1000]})
     assert wild < y.max() + np.ptp(y)
-    assert trend == pytest.approx(10 + 990 * mix.weights.sum(), abs=1)
+    assert trend == pytest.approx(10 + 990 * mix.scale, abs=1)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -197,6 +197,7 @@ def test_every_method_keeps_its_bounds_and_a_true_front(method, metric):
     predictions, y = pool_for(metric)
     mix = blend(predictions, y, method=method, cost=COSTS, max_cost=8, size=2)
     assert len(mix.weights) <= 2 and (mix.weights > 0).all()
+    assert mix.weights.sum() == pytest.approx(1)
     assert mix.cost == COSTS[mix.weights.index].sum() <= 8
     front = mix.front
     assert list(front["cost"]) == [COSTS[list(members)].sum() for members in front["members"]]

@@ -15,8 +15,8 @@ class Pooling(Protocol):
     def combine(self, predictions: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
         """One prediction from the kept members', which are (rows, classes) or (rows,) each."""
 
-    def describe(self) -> str:
-        """A sentence for the user."""
+    def describe(self, scale: float) -> str:
+        """How to read the weights, once they are divided by their sum, `scale`."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Average:
     def combine(self, predictions: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
         return _weighted_sum(predictions, weights)
 
-    def describe(self) -> str:
+    def describe(self, scale: float) -> str:
         return "The blend is the weighted mean of their predictions."
 
 
@@ -60,11 +60,11 @@ class LogPooling:
         odds = np.exp(logits - logits.max(axis=0))
         return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
-    def describe(self) -> str:
+    def describe(self, scale: float) -> str:
         tilted = " It favours the rarer classes, as the metric does." if self.tilt else ""
         return (
-            "The weights apply to log probabilities. They also calibrate, so they need not sum "
-            f"to 1.{tilted}"
+            "The blend takes the weighted mean of their log probabilities, and calibrates it by a "
+            f"scale of {scale:.3g}.{tilted}"
         )
 
 
@@ -87,10 +87,11 @@ class Affine:
         high = np.maximum(self.highest, stacked.min(axis=0)) + reach
         return self.intercept + weights @ stacked.clip(low, high)
 
-    def describe(self) -> str:
+    def describe(self, scale: float) -> str:
         return (
-            f"The blend is their weighted sum, plus {self.intercept:.4g}. A member that alone "
-            f"strays far from {self.lowest:.4g} to {self.highest:.4g} is held back."
+            f"The blend is {scale:.4g} times their weighted mean, plus {self.intercept:.4g}. A "
+            f"member that alone strays far outside {self.lowest:.4g} to {self.highest:.4g} is held "
+            "back."
         )
 
 

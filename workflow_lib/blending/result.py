@@ -33,7 +33,9 @@ class Blend:
     Attributes
     ----------
     weights : Series
-        By name, for the kept members only, in the order in which they were given.
+        By name, for the kept members only, in the order in which they were given. They sum to 1.
+    scale : float
+        What `auto` multiplies the weights by, to calibrate the blend. It is 1 for a plain mean.
     cost : float
         The kept members' summed cost.
     member_costs : Series
@@ -65,7 +67,8 @@ class Blend:
             pool.cost, pd.Index(pool.names, tupleize_cols=False), name="cost", copy=True
         )
         kept = self.member_costs.index[mixture.kept]
-        self.weights = pd.Series(mixture.weights[mixture.kept], kept, name="weight")
+        self.scale = float(mixture.weights.sum())
+        self.weights = pd.Series(mixture.weights[mixture.kept] / self.scale, kept, name="weight")
         self.cost = proposal.chosen.cost
         self.loss = proposal.chosen.loss
         self.front = _front_table(proposal, pool)
@@ -130,7 +133,9 @@ class Blend:
         lines = [
             f"{head}:",
             table.to_string(float_format="{:.3g}".format),
-            textwrap.fill(f"{self._reason} {self._mixture.pooling.describe()}", LINE_WIDTH),
+            textwrap.fill(
+                f"{self._reason} {self._mixture.pooling.describe(self.scale)}", LINE_WIDTH
+            ),
             f"The loss ({self._loss_name}):",
             f"  {self.loss:#.4g} on the rows that chose the weights, which is too good",
             f"  {self.cv_loss:#.4g} cross-validated in {self._folds} folds, as on new rows",

@@ -29,6 +29,7 @@ def _evaluated(
         list(test.names), test.predictions, test.y, leading, cost, positive=blend["positive"]
     )
     chosen = mixture_in(blend["chosen"])
+    shares = chosen.weights / chosen.weights.sum()
     answers = pool.answers(chosen.predict(test.predictions))
     front = [mixture_in(record) for record in blend["front"].values()]
     # `loss_of` is its own inverse, so it turns a loss back into the metric's own value.
@@ -42,7 +43,7 @@ def _evaluated(
     }
     return {
         "scores": scores,
-        "kept": {test.names[member]: chosen.weights[member] for member in chosen.kept},
+        "kept": {test.names[member]: shares[member] for member in chosen.kept},
         "member_costs": dict(zip(test.names, cost, strict=True)),
         "median_member_loss": np.median([pool.loss_of(own) for own in test.predictions]),
         "front_costs": np.array([cost[one.kept].sum() for one in front]),
