@@ -54,3 +54,9 @@ def test_the_automl_example(capsys):
     pytest.importorskip("flaml")
     runpy.run_path(str(CHECKOUT / "examples/automl/shrink_flaml.py"))["main"](trials=6)
     assert "than the model retrained within its bytes" in capsys.readouterr().out
+
+
+def test_the_verdict():
+    verdict = follow("verdict.md")["verdict"]
+    assert "the rival 'naive Bayes'" in str(verdict)
+    assert 0 < verdict.table.loc["retrained", "importance_agreement"] < 1
