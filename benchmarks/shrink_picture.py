@@ -8,7 +8,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from workflow_lib.metrics import METRICS
 from workflow_lib.plots.style import INK, new_figure
 from workflow_lib.studies.shrink.plots import STYLES
-from workflow_lib.studies.shrink.scores import ShrinkScores
+from workflow_lib.studies.shrink.score_table import ShrinkScores
 from workflow_lib.studies.shrink.targets import FULL, Target
 
 CHECKOUT = Path(__file__).parents[1]

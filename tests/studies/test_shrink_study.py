@@ -21,7 +21,7 @@ from workflow_lib.studies.registry import load_config, plan_study
 from workflow_lib.studies.shrink.findings import ShrinkFindings
 from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
 from workflow_lib.studies.shrink.keys import ShrinkSettings
-from workflow_lib.studies.shrink.scores import ShrinkScores
+from workflow_lib.studies.shrink.score_table import ShrinkScores
 from workflow_lib.studies.shrink.settings import SectionSettings
 from workflow_lib.studies.shrink.stored import StoredModel, split_streams
 from workflow_lib.studies.shrink.targets import Target

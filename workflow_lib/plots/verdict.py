@@ -33,7 +33,6 @@ class Captions:
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(EngFormatter("B"))
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.legend()
 
 
 def measure_against_bytes(
@@ -60,6 +59,7 @@ def measure_against_bytes(
         if not limits[0] - span < values["constant"] < limits[1] + span:
             axes.set_ylim(limits)
     captions.put_on(axes)
+    axes.legend()
     return figure
 
 
@@ -81,4 +81,5 @@ def curve_figure(
         note = "Bars are 95% intervals of the difference from the full model."
         axes.set_title(note, loc="left", size=9, color=INK)
     captions.put_on(axes)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure

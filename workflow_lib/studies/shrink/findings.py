@@ -10,7 +10,7 @@ from workflow_lib.core.words import listed
 from workflow_lib.report.section import Section
 from workflow_lib.studies.shrink.gap import gap_closed
 from workflow_lib.studies.shrink.plots import against_bytes, excess_by_dataset
-from workflow_lib.studies.shrink.scores import CHANGED, TIE, ShrinkScores
+from workflow_lib.studies.shrink.score_table import CHANGED, TIE, ShrinkScores
 from workflow_lib.studies.shrink.settings import SectionSettings
 from workflow_lib.studies.shrink.tables import ShrinkTables
 from workflow_lib.studies.shrink.targets import FULL, Rival, Target

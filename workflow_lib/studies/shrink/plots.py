@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, Formatter, LogLocator, NullFormatter, PercentFormatter
 
 from workflow_lib.plots.style import BLUE, INK, MUTED, ORANGE, new_figure, short_labels
-from workflow_lib.studies.shrink.scores import CHANGED, ShrinkScores
+from workflow_lib.studies.shrink.score_table import CHANGED, ShrinkScores
 from workflow_lib.studies.shrink.targets import FULL, BuiltIn, Rival
 from workflow_lib.studies.shrink.wording import Wording
 

@@ -12,7 +12,7 @@ from workflow_lib.metrics import metric_named
 from workflow_lib.report.section import Section
 from workflow_lib.studies.shrink.findings import ShrinkFindings
 from workflow_lib.studies.shrink.methods import metrics_for, rivals_at, unused_pruners_text
-from workflow_lib.studies.shrink.scores import ShrinkScores
+from workflow_lib.studies.shrink.score_table import ShrinkScores
 from workflow_lib.studies.shrink.settings import SectionSettings
 from workflow_lib.studies.shrink.targets import Target
 from workflow_lib.studies.shrink.wording import Wording

@@ -13,7 +13,7 @@ from workflow_lib.metrics import METRICS
 from workflow_lib.report.words import fixed, p_value
 from workflow_lib.stats.paired import signed_rank, split_test
 from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
-from workflow_lib.studies.shrink.scores import BYTES, CHANGED, TIE, ShrinkScores
+from workflow_lib.studies.shrink.score_table import BYTES, CHANGED, TIE, ShrinkScores
 from workflow_lib.studies.shrink.targets import FULL, BuiltIn, Rival, Target
 from workflow_lib.studies.shrink.wording import Wording
 
