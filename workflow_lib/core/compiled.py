@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No kernel is called from C, and a wrapper for that takes time to compile.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+LEAN_OPTIONS = {**OPTIONS, "_nrt": False}
 CACHE_LINE = 64
 
 
@@ -40,12 +41,24 @@ def kernel(function: Function) -> Function:
     Each kind of `np.zeros`, `np.full` and the like in a kernel adds to a user's first run, so the
     kernels of the default study get their arrays from the caller.
     """
+    return _compiled(function, OPTIONS)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count the references to those that it is given.
+
+    Counting them slows a loop that calls a helper or takes a slice, and doubles the compiling.
+    """
+    return _compiled(function, LEAN_OPTIONS)
+
+
+def _compiled(function: Function, options: dict[str, Any]) -> Function:
     # The setting is read while decorating; restoring it leaves the user's own kernels alone.
     settings: Any = numba.config
     previous = settings.CACHE_DIR
     settings.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
     finally:
         settings.CACHE_DIR = previous
 
@@ -53,6 +66,11 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A function that only kernels call. It compiles faster, as Python needs no way into it."""
     return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def lean_helper(function: Function) -> Function:
+    """The same for a `lean_kernel`."""
+    return cast(Function, register_jitable(no_cpython_wrapper=True, **LEAN_OPTIONS)(function))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:

@@ -11,6 +11,7 @@ from workflow_lib.scorers import GivenMetric
 from workflow_lib.shrinking.account import Account
 from workflow_lib.shrinking.commission import Commission
 from workflow_lib.shrinking.errors import NothingFits
+from workflow_lib.shrinking.progress import announcing_compilation
 from workflow_lib.shrinking.request import Request
 from workflow_lib.trees.form import Model, Table
 
@@ -100,7 +101,8 @@ def shrink_with_account(
     model: Model, X: Table, y: Table | None = None, size: int | None = None, **asked: Any
 ) -> Account:
     """`shrink`, with the sentence that says how a tolerance was judged."""
-    account = Commission(model, X, y, Request(size=size, **asked)).carry_out()
+    with announcing_compilation():
+        account = Commission(model, X, y, Request(size=size, **asked)).carry_out()
     account.remember()
     return account
 
@@ -116,12 +118,13 @@ def shrink_to_budgets(
     request = Request(**asked)
     for most in budgets:
         replace(request, max_bytes=most).check("", y is not None)
-    commission = Commission(model, X, y, request)
     students: dict[float, Model | None] = dict.fromkeys(budgets)
-    for most in sorted(students, reverse=True):
-        try:
-            students[most] = commission.within_bytes(most)
-        except NothingFits:
-            if most == max(budgets):
-                raise
+    with announcing_compilation():
+        commission = Commission(model, X, y, request)
+        for most in sorted(students, reverse=True):
+            try:
+                students[most] = commission.within_bytes(most)
+            except NothingFits:
+                if most == max(budgets):
+                    raise
     return [students[most] for most in budgets]

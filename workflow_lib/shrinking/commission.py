@@ -16,7 +16,7 @@ from workflow_lib.shrinking.errors import CannotHold
 from workflow_lib.shrinking.labels import GivenRows
 from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.request import Request
-from workflow_lib.shrinking.search.by_bytes import within_bytes
+from workflow_lib.shrinking.search.by_bytes import ByteSearch
 from workflow_lib.shrinking.search.by_tolerance import within_tolerance
 from workflow_lib.shrinking.search.judges import Court
 from workflow_lib.shrinking.shrinker import Shrinker
@@ -74,7 +74,7 @@ class Commission:
         return Account(self._shrinker.of_size(int(size)))
 
     def within_bytes(self, most: float) -> Model:
-        return within_bytes(self._shrinker, most, self._weigh)
+        return self._byte_search.within(most)
 
     def _within_tolerance(self, tolerance: float) -> Account:
         held = self._request.validation
@@ -88,6 +88,10 @@ class Commission:
     @cached_property
     def _shrinker(self) -> Shrinker:
         return Shrinker(self._faculty, self._options, self._rng)
+
+    @cached_property
+    def _byte_search(self) -> ByteSearch:
+        return ByteSearch(self._shrinker, self._weigh)
 
     def _prepare(self, model: Model, given: GivenRows) -> Shrinker:
         if model is self._model and given is self._given:

@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.shrinking.checks import checked_student
-from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.fit.base import Budget, ByteFit
 from workflow_lib.shrinking.fit.table import fit_for
 from workflow_lib.shrinking.labels import GivenRows
 from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.teachers.choosing import Faculty, faculty_of
 from workflow_lib.trees.form import Model, TreeSum
+
+LARGE_STUDENT = 100_000
+"""A student needs no more leaves than its teacher has, or with other trees than this."""
 
 
 class Shrinker:
@@ -28,8 +31,12 @@ class Shrinker:
         first = faculty.teachers[0]
         self.n_rounds = first.n_rounds
         self.n_leaves = first.n_leaves
+        self.most_leaves = first.n_leaves + first.n_rounds
+        if not faculty.own_trees:
+            self.most_leaves = max(self.most_leaves, LARGE_STUDENT)
         self.trees_per_round = 1 if first.outline.averaged else len(first.outline.base)
         self.spends_leaves = self._fits[0].spends_leaves
+        self.spends_bytes = len(self._fits) == 1 and isinstance(self._fits[0], ByteFit)
 
     @classmethod
     def of(
@@ -46,6 +53,12 @@ class Shrinker:
 
     def within(self, budget: Budget) -> Model:
         return self.written(self.forms(budget))
+
+    def forms_within_bytes(self, most: float) -> list[TreeSum]:
+        """The same for a fit that `spends_bytes`."""
+        (fit,) = self._fits
+        assert isinstance(fit, ByteFit)
+        return [fit.within_bytes(most)]
 
     def of_size(self, size: int) -> Model:
         """A new model of `size` trees or rounds. All of a tree model's own give a plain copy."""

@@ -1,178 +1,271 @@
-"""Regrowing a forest: a few new trees whose mean comes near the targets.
+"""A few new trees whose mean comes near the targets.
 
-The trees are improved in turn, each on what the others leave unexplained. A classifier's leaves
-hold probabilities, so the forest does too on any input. Its loss is the squared distance to the
-targets, plus a term that is steep where two classes nearly tie. Both are least at the targets.
+The trees are improved in turn, each on what the others leave unexplained. Every leaf holds an
+answer that the forest could give, so their mean does too, on any row. The loss is the squared
+distance to the targets. A classifier's has a second term that is steep where two classes nearly
+tie, so that leaves go where labels would change. Both are least at the targets.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workflow_lib.core.compiled import helper, kernel
-from workflow_lib.shrinking.fit.base import Budget
-from workflow_lib.shrinking.fit.growing import Grown, grow
-from workflow_lib.shrinking.fit.kernels import (
-    add_leaf_values,
-    compact,
-    expanded,
-    leaf_sums,
-    project,
-)
+from workflow_lib.core.compiled import lean_helper, lean_kernel
+from workflow_lib.shrinking.fit.base import Budget, Effort
+from workflow_lib.shrinking.fit.binned_tree import BinnedTree
+from workflow_lib.shrinking.fit.growing import Grower, LeafRules
+from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
 from workflow_lib.shrinking.fit.resplitting import resplit
-from workflow_lib.shrinking.progress import progress
+from workflow_lib.shrinking.fit.turns import Turns
 from workflow_lib.shrinking.targets.distillation import Targets
-from workflow_lib.trees.form import TreeSum
+from workflow_lib.trees.form import Tree, TreeSum
 
 PLANS = {1_500_000: "gsgsgsss", 5_000_000: "gsgs", np.inf: "gs"}
 """The turns, by trees times rows: `g` grows each tree afresh, and `s` improves its splits."""
 
-FOCUS, SHARPNESS = 3.0, 5.0
+FOCUS = 3.0
+SHARPNESS = 5.0
 """The weight of the loss at a tie, and how fast that fades with the margin."""
 
 REACH = 0.2
 """How far a row's value in a tree is expected to move when the splits are improved."""
 
-FIRST_STEP = 0.5
-"""The share of what is unexplained that a regression tree takes in the first turn."""
+SEARCHED_OUTPUTS = 7
+"""With more classes, a tree is grown on this many random combinations of them."""
 
 VALUE_BITS = 10
+"""Leaves are short binary fractions, so that files compress."""
+
+REG = 2.0
+CLIP = 0
 
 
-def averaged(
-    full: TreeSum,
-    targets: Targets,
-    budget: Budget,
-    focus: float,
-    limits: tuple[float, float] | None,
-) -> TreeSum:
-    """The trees have equal shares of the leaves. With `focus` 0, all probabilities count alike."""
-    count = budget.rounds or tree_count(budget, full.classes is None)
-    leaves, fit = max(budget.leaves_of(count), 2 * count), _Fit(full, targets, count, focus)
-    fit.limits = limits or (-np.inf, np.inf)
-    plan = next(plan for most, plan in PLANS.items() if count * len(targets.codes) <= most)
-    steps = [(turn, slot) for turn in plan for slot in range(count)]
-    for turn, slot in progress(steps, "Growing trees"):
-        fit.improve(slot, (leaves + slot) // count if turn == "g" else None)
-    spread = None if full.classes is not None else fit.wanted.std()
-    trees = [
-        replace(
-            grown.tree,
-            values=expanded(_rounded(grown.tree.values, spread).clip(*fit.limits), len(full.base)),
+@dataclass(frozen=True)
+class Averaging:
+    """
+    Attributes
+    ----------
+    limits : (lowest, highest) or None
+        Of a regressor's answers. By default they are those of the targets.
+    focus : float
+        With 0, all probabilities count alike.
+    leaf_form : function or None
+        From (leaves, classes) means to the nearest values that a format can store.
+    """
+
+    outline: TreeSum
+    limits: tuple[float, float] | None
+    focus: float
+    threads: int
+    leaf_form: Callable[[np.ndarray], np.ndarray] | None = None
+
+    def fitted(self, targets: Targets, budget: Budget) -> TreeSum:
+        """The trees have equal shares of the leaves."""
+        count = budget.rounds or tree_count(budget, self.outline.classes is None)
+        leaves = max(budget.leaves_of(count), 2 * count)
+        mean = _Mean(self, targets, count)
+        work = count * len(targets.rows)
+        plan = (
+            "g"
+            if budget.effort is Effort.TO_WEIGH
+            else next(PLANS[most] for most in PLANS if work <= most)
         )
-        for grown in fit.grown.values()
-    ]
-    return replace(full, trees=trees, base=0 * full.base)
+        with Turns(self.threads, len(plan) * count) as turns:
+            for turn in plan:
+                sizes = [(leaves + slot) // count if turn == "g" else None for slot in range(count)]
+                turns.take(mean, sizes, alone=len(mean.grown) < count)
+        return replace(self.outline, trees=mean.trees(), base=0 * self.outline.base)
 
 
 def tree_count(budget: Budget, regression: bool) -> int:
-    """Five trees for a hundred leaves, and slowly more. Free leaves can use twice as many."""
-    count = (1 + regression) * min(5 * (budget.leaves / 100) ** 0.4, 16)
+    """Five trees for a hundred leaves, and slowly more."""
+    count = (REG if regression else 1) * min(5 * (budget.leaves / 100) ** 0.4, 16)
     return max(min(round(count), int(budget.leaves / (3 + 2 * budget.tree_cost))), 1)
 
 
-class _Fit:
-    """The trees so far, and for each row the `total` of their values."""
+class _Mean:
+    """The trees so far, and for each row the total of their values.
 
-    def __init__(self, full: TreeSum, targets: Targets, count: int, focus: float) -> None:
-        self.targets, self.count, self.monotonic = targets, count, full.monotonic
-        self.classifies = full.classes is not None
-        self.focus = focus if len(full.base) > 1 else 0.0
-        self.wanted = compact(targets.answers)
-        self.limits = (-np.inf, np.inf)
-        self.grown: dict[int, Grown] = {}
-        self.total = np.zeros_like(self.wanted)
+    Numbers are fitted in units of their spread, so that their scale changes nothing.
+    """
 
-    def improve(self, slot: int, n_leaves: int | None) -> None:
-        """Grow a tree of `n_leaves`, or with None improve the splits and leaves that it has."""
-        own, old = np.zeros_like(self.total), self.grown.pop(slot, None)
-        if old:
-            add_leaf_values(own, old.leaves, old.tree.values)
-            self.total -= own
-        count, weights = len(self.grown) + 1, self.targets.weights.copy()
-        aims = count * self.wanted - self.total
-        if count < self.count and not self.classifies:  # Boosting, with the mean in later trees.
-            mean = self.wanted.mean()
-            aims = mean + FIRST_STEP * (aims - mean + (self.count - count) * (self.wanted - mean))
-        if self.focus:
-            reach = 1.0 if n_leaves else REACH
-            add_focus(aims, weights, self.wanted, self.total, own, count, self.focus, reach)
-        rows = self.targets.bins, self.targets.codes, aims, weights
-        if n_leaves:
-            new = grow(
-                *rows,
-                n_leaves,
-                probabilities=self.classifies,
-                monotonic=self.monotonic,
-                limits=self.limits,
-            )
-        else:
-            assert old
-            # A moved split would void the bounds that keep a tree monotonic.
-            new = old if self.monotonic.any() else Grown(*resplit(old.tree, *rows), old.bounds)
-            new = self._refitted(new, aims, weights)
-        self.grown[slot] = new
-        add_leaf_values(self.total, new.leaves, new.tree.values)
+    def __init__(self, settings: Averaging, targets: Targets, count: int) -> None:
+        outline, answers = settings.outline, targets.answers
+        self.grown: dict[int, BinnedTree] = {}
+        self._outline = outline
+        self._targets = targets
+        self._leaf_form = settings.leaf_form
+        self._focus = settings.focus if len(outline.base) > 1 else 0.0
+        self._centre, self._unit = 0.0, 1.0
+        self._limits = 0.0, 1.0
+        if outline.classes is None:
+            self._centre = float(answers.mean())
+            self._unit = float(answers.std()) or 1.0
+            self._limits = settings.limits or (answers.min(), answers.max())
+            answers = (answers - self._centre) / self._unit
+        self._wanted = compact(answers).astype(np.float32, copy=False)
+        self._total = np.zeros_like(self._wanted)
+        lowest, highest = ((end - self._centre) / self._unit for end in self._limits)
+        self._rules = LeafRules((lowest, highest), simplex=self._wanted.shape[1] > 1)
+        self._grower = Grower(targets.rows, outline)
+        self._constrained = outline.monotonic.any() or outline.interactions is not None
+        self._steps = 0
 
-    def _refitted(self, grown: Grown, aims: np.ndarray, weights: np.ndarray) -> Grown:
+    def propose(self, slot: int, n_leaves: int | None) -> BinnedTree:
+        """A new tree of `n_leaves`, or with None better splits for the tree that is there."""
+        aims, weights = self._aims(slot, 1.0 if n_leaves else REACH)
+        if n_leaves is None:
+            tree = self.grown[slot]
+            tree = tree if self._constrained else resplit(tree, self._targets.rows, aims, weights)
+            return self._refitted(tree, aims, weights)
+        if aims.shape[1] <= SEARCHED_OUTPUTS:
+            tree = self._grower.grow(aims, weights, n_leaves, self._rules)
+            return self._refitted(tree, aims, weights) if self._leaf_form else tree
+        rng = np.random.default_rng([self._steps, slot])
+        mixing = np.linalg.qr(rng.normal(size=(aims.shape[1], SEARCHED_OUTPUTS)))[0]
+        if CLIP:
+            aims_ = np.clip(aims, -CLIP, 1 + CLIP)
+        tree = self._grower.grow(
+            (aims_ if CLIP else aims) @ mixing.astype(np.float32), weights, n_leaves, LeafRules()
+        )
+        even = np.full((len(tree.values), aims.shape[1]), 1 / aims.shape[1])
+        return self._refitted(replace(tree, values=even), aims, weights)
+
+    def accept(self, slot: int, tree: BinnedTree, stale: bool) -> None:
+        if stale:
+            tree = self._refitted(tree, *self._aims(slot, REACH))
+        if slot in self.grown:
+            add_leaf_values(self._total, self.grown[slot].leaves, -self.grown[slot].values)
+        add_leaf_values(self._total, tree.leaves, tree.values)
+        self.grown[slot] = tree
+        self._steps += 1
+
+    def trees(self) -> list[Tree]:
+        bins, n_categories = self._targets.rows.bins, self._outline.n_categories
+        trees = [grown.as_tree(bins, n_categories) for grown in self.grown.values()]
+        return [replace(tree, values=self._rounded(tree.values)) for tree in trees]
+
+    def _aims(self, slot: int, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        """The targets and weights for which a tree in this slot would leave the least loss."""
+        count = len(self.grown) + (slot not in self.grown)
+        values = np.zeros((1, self._wanted.shape[1]))
+        leaves = np.zeros(len(self._wanted), dtype=np.uint32)
+        if slot in self.grown:
+            values, leaves = self.grown[slot].values, self.grown[slot].leaves
+        aims, weights = np.empty_like(self._wanted), self._targets.weights.copy()
+        set_aims(
+            aims, weights, self._wanted, self._total, values, leaves, count, self._focus, reach
+        )
+        return aims, weights
+
+    def _refitted(self, tree: BinnedTree, aims: np.ndarray, weights: np.ndarray) -> BinnedTree:
         """A leaf's present value counts as one row, so an empty leaf keeps it."""
-        values, weights = grown.tree.values, weights[:, None]
-        sums = leaf_sums(aims * weights, grown.leaves, len(values))
-        values = (sums + values) / (leaf_sums(weights, grown.leaves, len(values)) + 1)
-        if self.classifies:
+        sums, counts = tree.values.copy(), np.ones(len(tree.values))
+        _add_rows(sums, counts, aims, weights, tree.leaves)
+        values = sums / counts[:, None]
+        if self._leaf_form:
+            values = self._leaf_form(values)
+        elif self._rules.simplex:
             project(values)
-        values[:, 0] = np.clip(values[:, 0], grown.bounds[:, 0], grown.bounds[:, 1])
-        return replace(grown, tree=replace(grown.tree, values=values))
+        else:
+            values = values.clip(tree.bounds[:, :1], tree.bounds[:, 1:])
+        return replace(tree, values=values)
+
+    def _rounded(self, values: np.ndarray) -> np.ndarray:
+        if self._leaf_form:
+            return values
+        if self._outline.classes is None:
+            step = np.ldexp(1.0, np.frexp(self._unit)[1] - VALUE_BITS)
+            return (np.round((self._centre + self._unit * values) / step) * step).clip(
+                *self._limits
+            )
+        # Rounding the running sums keeps a leaf's probabilities adding up to 1.
+        sums = np.round(np.cumsum(values, axis=1) * 2**VALUE_BITS) / 2**VALUE_BITS
+        return expanded(np.diff(sums, axis=1, prepend=0), len(self._outline.base))
 
 
-def _rounded(values: np.ndarray, spread: float | None) -> np.ndarray:
-    """Short binary fractions, which compress: of the targets' `spread`, or with None of 1."""
-    step = np.ldexp(1.0, np.frexp(0.5 if spread is None else spread)[1] - VALUE_BITS)
-    # Rounding the running sums keeps a leaf's probabilities adding up to 1.
-    return np.diff(np.round(np.cumsum(values, axis=1) / step) * step, axis=1, prepend=0)
+@lean_kernel
+def _add_rows(
+    sums: np.ndarray, counts: np.ndarray, aims: np.ndarray, weights: np.ndarray, leaves: np.ndarray
+) -> None:
+    for row in range(len(leaves)):
+        leaf, weight = leaves[row], weights[row]
+        counts[leaf] += weight
+        if aims.shape[1] == 1:
+            sums[leaf, 0] += weight * aims[row, 0]
+            continue
+        for output in range(aims.shape[1]):
+            sums[leaf, output] += weight * aims[row, output]
 
 
-@kernel
-def add_focus(
+@lean_kernel
+def set_aims(
     aims: np.ndarray,
     weights: np.ndarray,
     wanted: np.ndarray,
-    others: np.ndarray,
-    own: np.ndarray,
+    total: np.ndarray,
+    values: np.ndarray,
+    leaves: np.ndarray,
     count: int,
     focus: float,
     reach: float,
 ) -> None:
-    """Add the loss at ties to one tree's least-squares problem, in place.
+    """Write one tree's least-squares problem, and scale the `weights` for it.
 
-    A margin is half the lead of the row's wanted class over its nearest rival. The loss's slope is
-    `focus` times `_squashed(margin) - _squashed(wanted margin)`. That is taken as straight over the
-    margins within `reach` of the tree's `own`. `others` sums the other `count - 1` trees.
+    `total` sums all `count` trees, and this one's part in it is `values[leaves]`.
+
+    A margin is half the lead of the row's wanted class over its nearest rival. At ties, the loss's
+    slope is `focus` times `_squashed(margin) - _squashed(wanted margin)`. That is taken as straight
+    over the margins within `reach` of the tree's own.
     """
+    if aims.shape[1] == 1:
+        for row in range(len(aims)):
+            aims[row, 0] = values[leaves[row], 0]
+        flat_aims, flat_wanted, flat_total = aims.reshape(-1), wanted.reshape(-1), total.reshape(-1)
+        for row in range(len(aims)):
+            own, goal = flat_aims[row], flat_wanted[row]
+            others = flat_total[row] - own
+            held = others - (count - 1) / 2
+            shift, factor = _at_tie(goal - 0.5, held, own - 0.5, count, focus, reach)
+            flat_aims[row] = count * goal - others + shift
+            weights[row] *= factor
+        return
     for row in range(len(aims)):
+        own = values[leaves[row]]
+        for code in range(aims.shape[1]):
+            aims[row, code] = count * wanted[row, code] - total[row, code] + own[code]
+        if not focus:
+            continue
         first = second = 0
-        if aims.shape[1] == 1:
-            goal, now = wanted[row, 0] - 0.5, own[row, 0] - 0.5
-            held = others[row, 0] - (count - 1) / 2
-        else:
-            first, best = wanted[row].argmax(), -1.0
-            for code in range(aims.shape[1]):
-                rival = others[row, code] + own[row, code] + wanted[row, code]
-                if code != first and rival > best:
-                    second, best = code, rival
-            goal = (wanted[row, first] - wanted[row, second]) / 2
-            held = (others[row, first] - others[row, second]) / 2
-            now = (own[row, first] - own[row, second]) / 2
-        low, high = (held + max(now - reach, -0.5)) / count, (held + min(now + reach, 0.5)) / count
-        slope = (_squashed(high) - _squashed(low)) / (high - low)
-        bend = _squashed(goal) - _squashed(low) - slope * (goal - low)
-        shift = count * focus * bend / (1 + focus * slope)
-        weights[row] *= 1 + focus * slope
+        highest = rival = np.float32(-1)
+        for code in range(aims.shape[1]):
+            if wanted[row, code] > highest:
+                first, highest = code, wanted[row, code]
+        for code in range(aims.shape[1]):
+            if code != first and total[row, code] + wanted[row, code] > rival:
+                second, rival = code, total[row, code] + wanted[row, code]
+        goal = (wanted[row, first] - wanted[row, second]) / 2
+        now = (own[first] - own[second]) / 2
+        held = (total[row, first] - total[row, second]) / 2 - now
+        shift, factor = _at_tie(goal, held, now, count, focus, reach)
         aims[row, first] += shift
-        if aims.shape[1] > 1:
-            aims[row, second] -= shift
+        aims[row, second] -= shift
+        weights[row] *= factor
 
 
-@helper
+@lean_helper
+def _at_tie(
+    goal: float, held: float, now: float, count: int, focus: float, reach: float
+) -> tuple[float, float]:
+    """How far a row's aim moves, and the factor on its weight."""
+    low = (held + max(now - reach, -0.5)) / count
+    high = (held + min(now + reach, 0.5)) / count
+    slope = (_squashed(high) - _squashed(low)) / (high - low) if focus else 0.0
+    bend = _squashed(goal) - _squashed(low) - slope * (goal - low)
+    return count * focus * bend / (1 + focus * slope), 1 + focus * slope
+
+
+@lean_helper
 def _squashed(margin: float) -> float:
     return 0.5 * SHARPNESS * margin / np.sqrt(1 + (SHARPNESS * margin) ** 2)

@@ -1,13 +1,22 @@
 """What a fit is given, and what it must do."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from enum import Enum, auto
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.teachers.base import Teacher
 from workflow_lib.trees.form import TreeSum
+
+
+class Effort(Enum):
+    """A fit may hurry if its result is only to be weighed, or to stand for another in a trial."""
+
+    TO_WEIGH = auto()
+    TO_JUDGE = auto()
+    FULL = auto()
 
 
 @dataclass(frozen=True)
@@ -18,14 +27,15 @@ class Budget:
     ----------
     rounds : int or None
         The number of trees or rounds, if the fit may not choose it.
-    rough : bool
-        Whether the fit may hurry, as its result is only to be weighed or judged.
+    largest_tree : int or None
+        The most leaves that one boosted tree may have.
     """
 
     leaves: float
     rounds: int | None = None
     tree_cost: float = 0.0
-    rough: bool = False
+    effort: Effort = Effort.FULL
+    largest_tree: int | None = None
 
     def leaves_of(self, n_trees: int) -> int:
         """The leaves that this many trees may have together."""
@@ -57,3 +67,11 @@ class Fit(Protocol):
 
     def within(self, budget: Budget) -> TreeSum:
         """The teacher's outline, with trees. Those that it keeps untouched are the same objects."""
+
+
+@runtime_checkable
+class ByteFit(Protocol):
+    """A fit that can weigh its own trees in its format, and so needs no search for a budget."""
+
+    def within_bytes(self, most: float) -> TreeSum:
+        """The best student within so many bytes, or else the smallest."""

@@ -1,162 +1,129 @@
-"""Regrowing a boosted model: a few rounds whose sum comes near the full model's answers.
+"""A few rounds of new trees whose sum comes near the targets.
 
 The loss is the one that belongs to the link: cross-entropy for probabilities, Poisson deviance
-behind an exponential, and otherwise squared error. It needs no objective, since the full model's
+behind an exponential, and otherwise squared error. It needs no objective, since the teacher's
 answers already hold its quantile, class weights and the like.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.fit.base import Budget
-from workflow_lib.shrinking.fit.growing import Grown, grow
-from workflow_lib.shrinking.progress import progress
+from workflow_lib.shrinking.fit.base import Budget, Effort
+from workflow_lib.shrinking.fit.binned_tree import BinnedTree
+from workflow_lib.shrinking.fit.growing import Grower, LeafRules
+from workflow_lib.shrinking.fit.link_loss import TINY, LinkLoss
+from workflow_lib.shrinking.fit.resplitting import resplit
+from workflow_lib.shrinking.fit.turns import Turns
 from workflow_lib.shrinking.targets.distillation import Targets
-from workflow_lib.trees.form import TreeSum
+from workflow_lib.trees.form import Tree, TreeSum
 
-LEAST_TURNS, MOST_TURNS, GROWN_TREES = 3, 8, 120
+LEAST_TURNS = 3
+MOST_TURNS = 8
+GROWN_TREES = 120
 """How often all trees are grown: more often if they are few, until that many have been grown."""
 
 SWEEPS = 2
 """How often all leaves are refitted after each turn."""
 
-LONGEST_STEP = 3.0
-"""No row asks for a longer Newton step. Where a model is sure and wrong, full steps diverge."""
-
 PRIOR = 5.0
-"""The weight that holds a leaf, or a category, at its present value."""
+"""The weight that holds a leaf at its present value."""
 
 SIZE_POWER = 0.4
 """A tree's share of the leaves grows with this power of the variance that it last explained."""
 
-TINY = 1e-12
+ROUNDS = 0.5
+PLAN = "g"
 
 
-def boosted(full: TreeSum, targets: Targets, budget: Budget) -> TreeSum:
-    """Each tree in turn is grown afresh, by a Newton step on what the others leave unexplained."""
-    width = len(full.base)
-    most = max(min(budget.most_trees // width, full.n_rounds or np.inf), 1)
-    rounds = budget.rounds or int(np.clip((budget.leaves / width) ** 0.5 / 2, 1, most))
-    count, loss = rounds * width, _Loss(full, targets)
-    spare, worth = max(budget.leaves_of(count) - 2 * count, 0), np.ones(count)
-    grown: dict[int, Grown] = {}
-    turns = min(max(GROWN_TREES // count, LEAST_TURNS), MOST_TURNS)
-    for step in progress(range(turns * count), "Growing trees"):
-        slot, output = step % count, step % width
-        if slot == 0:
-            ends = np.cumsum([0, *(worth + TINY) ** SIZE_POWER])
-            sizes = 2 + np.diff(np.floor(spare * (ends / ends[-1]))).astype(int)
-        old = grown[slot].tree.values[grown[slot].leaves, 0] if slot in grown else 0
-        pull, weights = loss.newton(output)
-        new = grown[slot] = _grown(targets, old + pull / weights, weights, sizes[slot], full)
-        loss.add(output, new.tree.values[new.leaves, 0] - old)
-        for number in [*grown] * SWEEPS if slot == count - 1 else ():
-            worth[number] = loss.refit(number % width, grown[number])
-    trees = [
-        replace(one.tree, values=loss.unit * one.tree.values, output=slot % width)
-        for slot, one in grown.items()
-    ]
-    return replace(full, trees=trees, base=loss.base)
+@dataclass(frozen=True)
+class Boosting:
+    outline: TreeSum
+    threads: int
+
+    def fitted(self, targets: Targets, budget: Budget) -> TreeSum:
+        """Each tree in turn is grown afresh, by a Newton step on what the others leave over."""
+        width = len(self.outline.base)
+        most = max(min(budget.most_trees // width, self.outline.n_rounds or np.inf), 1)
+        rounds = budget.rounds or int(np.clip(ROUNDS * (budget.leaves / width) ** 0.5, 1, most))
+        count = rounds * width
+        spare = max(budget.leaves_of(count) - 2 * count, 0)
+        n_turns = min(max(GROWN_TREES // count, LEAST_TURNS), MOST_TURNS)
+        n_turns = 1 if budget.effort is Effort.TO_WEIGH else n_turns
+        total = _Sum(self.outline, targets)
+        worth = np.ones(count)
+        with Turns(self.threads, n_turns * count) as turns:
+            for turn in range(n_turns):
+                sizes = _sizes(worth, spare, budget.largest_tree)
+                kind = PLAN[min(turn, len(PLAN) - 1)]
+                turns.take(
+                    total,
+                    sizes.tolist() if kind == "g" else [None] * count,
+                    alone=turn == 0 and width == 1,
+                )
+                for _ in range(0 if budget.effort is Effort.TO_WEIGH else SWEEPS):
+                    worth = np.array([total.refit(slot) for slot in range(count)])
+        return replace(self.outline, trees=total.trees(), base=total.loss.base)
 
 
-def _grown(
-    targets: Targets, wanted: np.ndarray, weights: np.ndarray, n_leaves: int, full: TreeSum
-) -> Grown:
-    """A new tree. Categories are ranked by their mean target, so that a threshold parts them."""
-    bins, codes, ranks = targets.bins, targets.codes, {}
-    codes = codes.copy() if bins.categories else codes
-    for position in bins.categories:
-        size, own = bins.starts[position + 1] - bins.starts[position], targets.codes[:, position]
-        pull = np.bincount(own, weights * (wanted - np.average(wanted, weights=weights)), size)
-        means = pull / (np.bincount(own, weights, size) + PRIOR)
-        ranks[position] = np.argsort(np.argsort([*means[:-1], np.inf]))  # Missing stays last.
-        codes[:, position] = ranks[position][own]
-    grown = grow(
-        bins, codes, wanted[:, None], weights, n_leaves, monotonic=full.monotonic, prior=PRIOR
-    )
-    tree = grown.tree
-    coded = full.n_categories[tree.column] > 0
-    if not coded.any():
-        return grown
-    # A category that the model does not know goes with the missing values.
-    right = np.tile(tree.missing_right[:, None], full.n_categories.max() + 1)
-    for split in np.flatnonzero(coded):
-        position = int(np.searchsorted(bins.columns, tree.column[split]))
-        known = ranks[position][bins.categories[position]]
-        right[split, : len(known)] = known > tree.threshold[split]
-    threshold = np.where(coded, np.nan, tree.threshold)
-    return replace(grown, tree=replace(tree, threshold=threshold, categories_right=right))
+def _sizes(worth: np.ndarray, spare: int, largest: int | None) -> np.ndarray:
+    """Each tree's leaves: two, and a share of the `spare` ones."""
+    shares = (worth + TINY) ** SIZE_POWER
+    for _ in range(20 if largest else 0):  # What a full tree cannot take goes to the others.
+        shares = shares.clip(max=shares.sum() * max((largest or 0) - 4, 1) / max(spare, 1))
+    ends = np.cumsum([0, *shares])
+    sizes = 2 + np.diff(np.floor(spare * (ends / ends[-1]))).astype(int)
+    return np.minimum(sizes, largest) if largest else sizes
 
 
-class _Loss:
-    """What the trees so far say on the synthetic rows, and how each output should move.
+class _Sum:
+    """The trees so far. Slots go through the outputs, round after round."""
 
-    Attributes
-    ----------
-    base : (outputs,)
-        The best constant score, from which the trees start.
-    unit : float
-        Numbers are fitted in units of their spread, so that their scale changes nothing.
-    """
+    def __init__(self, outline: TreeSum, targets: Targets) -> None:
+        self.loss = LinkLoss(outline, targets)
+        self._outline = outline
+        self._rows = targets.rows
+        self._width = len(outline.base)
+        self._grower = Grower(targets.rows, outline)
+        self._grown: dict[int, BinnedTree] = {}
+        self._steps = 0
 
-    def __init__(self, full: TreeSum, targets: Targets) -> None:
-        self._link, self._weights, self.unit = full.link, targets.weights, 1.0
-        answers = targets.answers
-        wanted = np.ascontiguousarray(answers[:, -len(full.base) :].T)
-        mean = wanted.mean(axis=1)
-        if full.link == "identity":
-            self.base, self.unit = mean, float(wanted.std()) or 1.0
-            wanted, start = (wanted - mean) / self.unit, 0 * mean
-        else:
-            odds = (mean + TINY) / (1 - mean + TINY if full.link == "logistic" else 1)
-            self.base = np.log(odds)
-            wanted, start = (wanted / odds, odds / odds) if full.link == "exp" else (wanted, odds)
-        # Scores are held as their exponentials, unless the link is the identity.
-        self._wanted, self._said = wanted, np.repeat(start[:, None], wanted.shape[1], axis=1)
-        self._total = self._said.sum(axis=0) + (full.link == "logistic")
+    def propose(self, slot: int, n_leaves: int | None) -> BinnedTree:
+        aims, weights = self.loss.newton(slot % self._width, self._grown.get(slot), self._steps)
+        if n_leaves is None:
+            return resplit(self._grown[slot], self._rows, aims, weights)
+        return self._grower.grow(aims, weights, n_leaves, LeafRules(prior=PRIOR))
 
-    def newton(self, output: int) -> np.ndarray:
-        """Each row's negative gradient and its damped hessian, of shape (2, rows)."""
-        said, wanted = self._said[output], self._wanted[output]
-        if self._link == "identity":
-            return np.stack([(wanted - said) * self._weights, self._weights])
-        return _newton(said, self._total, wanted, self._weights, self._link != "exp", LONGEST_STEP)
+    def accept(self, slot: int, tree: BinnedTree, stale: bool) -> None:
+        if slot in self._grown:
+            old = self._grown[slot]
+            self.loss.add(slot % self._width, -old.values[:, 0], old.leaves)
+        self.loss.add(slot % self._width, tree.values[:, 0].copy(), tree.leaves)
+        self._grown[slot] = tree
+        self._steps += 1
+        if stale or PLAN != "g":
+            self.refit(slot)
 
-    def add(self, output: int, step: np.ndarray, leaves: np.ndarray | slice = slice(None)) -> None:
-        """Add `step[leaves]` to an output's scores."""
-        said = self._said[output]
-        change = step[leaves] if self._link == "identity" else said * np.expm1(step)[leaves]
-        said += change
-        self._total += change
-
-    def refit(self, output: int, grown: Grown) -> float:
-        """Take a Newton step on each leaf of a tree, in place and within its monotonic bounds.
+    def refit(self, slot: int) -> float:
+        """Take a Newton step on each leaf of a tree, within its monotonic bounds.
 
         Returns the sum of squares that the tree explains.
         """
-        values = grown.tree.values[:, 0]
-        pull, weights = (np.bincount(grown.leaves, of, len(values)) for of in self.newton(output))
-        new = np.clip(values + pull / (weights + PRIOR), *grown.bounds.T)
-        self.add(output, new - values, grown.leaves)
+        tree, output = self._grown[slot], slot % self._width
+        values = tree.values[:, 0]
+        pull, weights = self.loss.newton_by_leaf(output, tree)
+        new = np.clip(values + pull / (weights + PRIOR), tree.bounds[:, 0], tree.bounds[:, 1])
+        self.loss.add(output, new - values, tree.leaves)
         values[:] = new
-        return weights @ (new - np.average(new, weights=weights)) ** 2
+        return weights @ (new - weights @ new / weights.sum()) ** 2
 
-
-@kernel
-def _newton(
-    said: np.ndarray,
-    total: np.ndarray,
-    wanted: np.ndarray,
-    weights: np.ndarray,
-    shares: bool,
-    longest: float,
-) -> np.ndarray:
-    table = np.empty((2, len(said)))
-    for row in range(len(said)):
-        answer = said[row] / total[row] if shares else said[row]
-        pull, hessian = wanted[row] - answer, answer * (1 - answer) if shares else answer
-        table[0, row] = weights[row] * pull
-        table[1, row] = weights[row] * max(hessian, abs(pull) / longest, TINY)
-    return table
+    def trees(self) -> list[Tree]:
+        bins, n_categories = self._rows.bins, self._outline.n_categories
+        return [
+            replace(
+                grown.as_tree(bins, n_categories),
+                values=self.loss.unit * grown.values,
+                output=slot % self._width,
+            )
+            for slot, grown in self._grown.items()
+        ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.shrinking.fit.kernels import project
-from workflow_lib.trees.form import Nodes, Tree, linked_tree, nodes_of
+from workflow_lib.trees.form import Nodes, Tree, TreeSum, linked_tree, nodes_of
 
 
 def cut(tree: Tree, n_leaves: int, probabilities: bool) -> tuple[Tree, np.ndarray]:
@@ -40,6 +40,37 @@ def merged_where_alike(tree: Tree, within: float) -> Tree:
         lowest[level] = lowest[nodes.children[level]].min(axis=1)
         highest[level] = highest[nodes.children[level]].max(axis=1)
     return collapsed(tree, (highest - lowest)[:n_splits].max(axis=1) > within, nodes)[0]
+
+
+def trimmed(form: TreeSum, count: int) -> TreeSum:
+    """Without up to `count` of the lowest splits, those that matter least. No tree loses its root.
+
+    The heavier leaf takes the place of both, so no new value arises.
+    """
+    losses = []
+    for tree in form.trees:
+        lowest = (tree.children < 0).all(axis=1) & (np.arange(len(tree.column)) > 0)
+        pairs = ~tree.children[lowest]
+        loss = np.full(len(lowest), np.inf)
+        loss[lowest] = tree.rows[pairs].min(axis=1) * (
+            np.diff(tree.values[pairs], axis=1) ** 2
+        ).sum(axis=(1, 2))
+        losses.append(loss)
+    every = np.concatenate(losses)
+    kept = np.ones(len(every), dtype=bool)
+    kept[np.argsort(every, kind="stable")[: min(count, np.isfinite(every).sum())]] = False
+    ends = np.cumsum([len(loss) for loss in losses])
+    pairs = zip(form.trees, np.split(kept, ends[:-1]), strict=True)
+    return replace(form, trees=[tree if own.all() else _without(tree, ~own) for tree, own in pairs])
+
+
+def _without(tree: Tree, dropped: np.ndarray) -> Tree:
+    nodes = nodes_of(tree)
+    left, right = nodes.children[dropped].T
+    nodes.values[np.flatnonzero(dropped)] = nodes.values[
+        np.where(nodes.rows[right] > nodes.rows[left], right, left)
+    ]
+    return collapsed(tree, ~dropped, nodes)[0]
 
 
 def collapsed(tree: Tree, kept: np.ndarray, nodes: Nodes) -> tuple[Tree, np.ndarray]:

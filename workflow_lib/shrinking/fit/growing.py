@@ -3,225 +3,285 @@
 For a Newton step on any loss, the targets are -gradient / hessian and the weights the hessians.
 """
 
-import heapq
 from dataclasses import dataclass
+from threading import local
+from typing import NamedTuple
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.fit.cutting import worthwhile_splits
-from workflow_lib.shrinking.fit.kernels import project_row
-from workflow_lib.shrinking.targets.bins import Bins
-from workflow_lib.trees.form import Tree
-
-SEARCHED_ROWS = 16_384
-"""A larger node chooses its split on this many of its rows."""
+from workflow_lib.core.compiled import lean_helper, lean_kernel
+from workflow_lib.shrinking.fit.binned_tree import CODES, BinnedTree, leaves_of, part_rows
+from workflow_lib.shrinking.fit.histograms import fill, fill_usual, subtract, whole_numbers
+from workflow_lib.shrinking.fit.splitting import Scoring, Scratch, best_split, scratch_for, settle
+from workflow_lib.shrinking.targets.binned_rows import BinnedRows
+from workflow_lib.trees.form import TreeSum
 
 LEAST_GAIN = 1e-9
-LEFT, COLUMN, BIN, MISSING_RIGHT, START, STOP = range(6)
+HISTOGRAM_BYTES = 2**25
+"""The most that is kept of nodes' histograms. A node without one sums both its children anew."""
+
+LEFT, COLUMN, START, STOP, SLOT = range(5)
 
 
 @dataclass(frozen=True)
-class Grown:
-    """A new tree, each row's leaf in it, and the (leaves, 2) bounds that keep it monotonic."""
+class LeafRules:
+    """What the leaves of a tree must be like.
 
-    tree: Tree
-    leaves: np.ndarray
-    bounds: np.ndarray
-
-
-def grow(
-    bins: Bins,
-    codes: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    n_leaves: int,
-    *,
-    probabilities: bool = False,
-    prior: float = 1.0,
-    monotonic: np.ndarray | None = None,
-    limits: tuple[float, float] = (-np.inf, np.inf),
-) -> Grown:
-    """A tree of at most `n_leaves` leaves that comes near the targets.
-
-    Missing values go to the side that fits them better, and to the heavier side where a node has
-    none. Ties go to the first column and the lowest threshold.
-
-    Parameters
+    Attributes
     ----------
-    codes : (rows, columns) uint8
-        From `bins.codes`, with the rows in random order.
-    targets, weights : (rows, outputs), (rows,)
-    probabilities : bool
-        Whether each leaf must hold probabilities. One output is then the second of two classes.
+    limits : (lowest, highest)
+        Of each output.
+    simplex : bool
+        Whether the outputs must be probabilities that add up to 1.
     prior : float
         A node's value counts in each of its children as a row of this weight.
-    monotonic : (the model's columns,) of -1, 0 and 1
-        The direction in which a single output must follow each column.
     """
-    table = np.column_stack([targets * weights[:, None], weights])
-    signs = np.zeros(len(bins.columns)) if monotonic is None else monotonic[bins.columns]
-    rules = (bins.starts, signs.astype(np.int64), probabilities, float(prior))
-    nodes, gains, values, bounds, order = _grow(codes, table, n_leaves, rules, limits)
-    is_split = worthwhile_splits(nodes[:, LEFT, None] + [0, 1], gains, n_leaves - 1)
-    children = nodes[is_split, LEFT, None] + [0, 1]
-    is_leaf = np.isin(np.arange(len(nodes)), [0, *children.ravel()]) & ~is_split
-    number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(is_leaf))
-    splits, rows = nodes[is_split], nodes[is_leaf, STOP] - nodes[is_leaf, START]
-    tree = Tree(
-        bins.columns[splits[:, COLUMN]].astype(np.uint32),
-        bins.thresholds[bins.starts[splits[:, COLUMN]] + splits[:, BIN]],
-        splits[:, MISSING_RIGHT] == 1,
-        number[children].astype(np.int32),
-        values[is_leaf],
-        rows,
-    )
-    leaves, by_start = np.empty(len(codes), np.uint32), np.argsort(nodes[is_leaf, START])
-    leaves[order] = np.repeat(by_start, rows[by_start])
-    return Grown(tree, leaves, bounds[is_leaf])
+
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    simplex: bool = False
+    prior: float = 1.0
 
 
-@kernel
-def _grow(
-    codes: np.ndarray, table: np.ndarray, n_leaves: int, rules: tuple, limits: tuple
-) -> tuple:
-    """The nodes, their gains, values and bounds, and the rows in the order of the nodes."""
-    starts, signs, probabilities, prior = rules
-    most, width = 2 * n_leaves - 1, table.shape[1]
-    nodes, gains = np.full((most, 6), -1), np.zeros(most)
-    values, bounds = np.zeros((most, width - 1)), np.empty((most, 2))
-    order, spare = np.arange(len(codes)).astype(np.uint32), np.empty(len(codes), np.uint32)
-    histogram, sums = np.empty((starts[-1], width)), np.zeros((most, width))
-    nodes[0, START:], bounds[0], sums[0] = (0, len(codes)), limits, table.sum(axis=0)
-    _settle(sums[0], values[0].copy(), 1e-12, probabilities, bounds[0], values[0])
-    waiting, count, searched = [(0.0, -1)], 1, 0
-    while count < most:
-        for node in range(searched, count):
-            rows = order[nodes[node, START] : nodes[node, STOP]]
-            _fill(histogram, starts, codes, table, rows[:SEARCHED_ROWS])
-            gain = _best_split(histogram, values[node], bounds[node], rules, nodes[node])
-            if gain > LEAST_GAIN:
-                heapq.heappush(waiting, (-gain * max(len(rows) / SEARCHED_ROWS, 1.0), node))
-        searched, node = count, heapq.heappop(waiting)[1]
-        if node < 0:
-            break
-        _, column, highest, missing_right, start, stop = nodes[node]
-        missing, middle, n_right = starts[column + 1] - starts[column] - 1, start, 0
-        for row in order[start:stop]:
-            code = codes[row, column]
-            right = missing_right if code == missing else int(code > highest)
-            order[middle] = spare[n_right] = row
-            middle, n_right = middle + 1 - right, n_right + right
-        order[middle:stop] = spare[:n_right]
-        nodes[node, LEFT], nodes[count, START:], nodes[count + 1, START:] = (
-            count,
-            (start, middle),
-            (middle, stop),
+class _Nodes(NamedTuple):
+    """A row for each node. `sides` and `left_sums` describe its best split, whether made or not."""
+
+    links: np.ndarray
+    sides: np.ndarray
+    gains: np.ndarray
+    sums: np.ndarray
+    left_sums: np.ndarray
+    values: np.ndarray
+    bounds: np.ndarray
+    open_sets: np.ndarray
+
+
+class _Work(NamedTuple):
+    """The rows in the `order` of their nodes, and room that the kernel cannot make cheaply."""
+
+    order: np.ndarray
+    spare: np.ndarray
+    histograms: np.ndarray
+    free_slots: np.ndarray
+    winners: np.ndarray
+    allowed: np.ndarray
+
+
+class Grower:
+    """Grows trees on these rows, within the monotonic and interaction constraints of `outline`.
+
+    Missing values go to the side that fits them better, and to the heavier side where a node has
+    none. Ties go to the first node, the first column and the lowest threshold.
+    """
+
+    def __init__(self, rows: BinnedRows, outline: TreeSum) -> None:
+        self._rows = rows
+        columns = rows.bins.columns
+        self._signs = outline.monotonic[columns].astype(np.int64)
+        self._coded = np.isin(np.arange(len(columns)), list(rows.bins.categories))
+        sets = [columns] if outline.interactions is None else outline.interactions
+        self._sets = np.array([np.isin(columns, list(one)) for one in sets]).reshape(
+            -1, len(columns)
         )
-        smaller = count + (2 * n_right < stop - start)
-        for row in order[nodes[smaller, START] : nodes[smaller, STOP]]:
-            for output in range(width):
-                sums[smaller, output] += table[row, output]
-        sums[2 * count + 1 - smaller] = sums[node] - sums[smaller]
-        for child in (count, count + 1):
-            bounds[child] = bounds[node]
-            gains[node] += _settle(
-                sums[child], values[node], prior, probabilities, bounds[node], values[child]
-            )
-        if signs[column]:
-            lower, upper = (count, count + 1) if signs[column] > 0 else (count + 1, count)
-            between = (values[lower, 0] + values[upper, 0]) / 2
-            bounds[lower, 1] = bounds[upper, 0] = between
-            values[lower, 0] = min(values[lower, 0], between)
-            values[upper, 0] = max(values[upper, 0], between)
-        count += 2
-    return nodes[:count], gains[:count], values[:count], bounds[:count], order
+        self._kept = local()
+
+    def grow(
+        self, targets: np.ndarray, weights: np.ndarray, n_leaves: int, rules: LeafRules
+    ) -> BinnedTree:
+        """A tree of at most `n_leaves` that comes near the targets, (rows, outputs)."""
+        rows = self._rows
+        table, *units = whole_numbers(targets, weights)
+        order = np.flatnonzero(weights).astype(np.uint32)
+        n_leaves = max(min(n_leaves, len(order)), 1)
+        most, lanes, n_outputs = 2 * n_leaves - 1, table.shape[1], targets.shape[1]
+        nodes = _Nodes(
+            links=np.full((most, 5), -1),
+            sides=np.zeros((most, CODES), dtype=np.uint8),
+            gains=np.zeros(most + 1),
+            sums=np.zeros((most, lanes), dtype=np.int64),
+            left_sums=np.zeros((most, lanes), dtype=np.int64),
+            values=np.zeros((most, n_outputs)),
+            bounds=np.tile(np.array(rules.limits, dtype=float), (most, 1)),
+            open_sets=np.ones((most, len(self._sets)), dtype=bool),
+        )
+        histograms = self._histograms(lanes)
+        work = _Work(
+            order=order,
+            spare=np.empty_like(order),
+            histograms=histograms,
+            free_slots=np.arange(len(histograms))[::-1].copy(),
+            winners=np.full(2 * 2 ** most.bit_length(), most),
+            allowed=np.ones(len(self._signs), dtype=bool),
+        )
+        prior = max(rules.prior, 1e-12)
+        scoring = Scoring(rows.bins.starts, self._signs, self._coded, rules.simplex, prior, *units)
+        cells = rows.codes, rows.usual, rows.listed, rows.ends
+        count = _grow(
+            *cells, table, self._sets, scoring, nodes, work, scratch_for(lanes, n_outputs)
+        )
+        return self._tree(nodes, count, order)
+
+    def _histograms(self, lanes: int) -> np.ndarray:
+        """One store for each thread, since fresh memory is slow to touch."""
+        shape = self._rows.bins.starts[-1], lanes
+        if getattr(self._kept, "shape", None) != shape:
+            count = max(HISTOGRAM_BYTES // (4 * shape[0] * lanes), 4)
+            self._kept.shape = shape
+            self._kept.store = np.empty((min(count, 4096), *shape), dtype=np.int32)
+        return self._kept.store
+
+    def _tree(self, nodes: _Nodes, count: int, order: np.ndarray) -> BinnedTree:
+        is_split = nodes.links[:count, LEFT] >= 0
+        splits, leaves = np.flatnonzero(is_split), np.flatnonzero(~is_split)
+        number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split))
+        column = nodes.links[splits, COLUMN].astype(np.uint32)
+        children = number[nodes.links[splits, LEFT, None] + [0, 1]].astype(np.int32)
+        sides = nodes.sides[splits]
+        if len(order) < len(self._rows):
+            reached = leaves_of(column, sides, children, self._rows)
+        else:
+            starts, stops = nodes.links[leaves, START], nodes.links[leaves, STOP]
+            by_start = np.argsort(starts).astype(np.uint32)
+            reached = np.empty_like(order)
+            reached[order] = np.repeat(by_start, (stops - starts)[by_start])
+        return BinnedTree(
+            column, sides, children, nodes.values[leaves], nodes.bounds[leaves], reached
+        )
 
 
-@kernel
-def _fill(
-    histogram: np.ndarray,
-    starts: np.ndarray,
+@lean_kernel
+def _grow(
     codes: np.ndarray,
+    usual: np.ndarray,
+    listed: np.ndarray,
+    ends: np.ndarray,
     table: np.ndarray,
-    rows: np.ndarray,
+    sets: np.ndarray,
+    scoring: Scoring,
+    nodes: _Nodes,
+    work: _Work,
+    room: Scratch,
+) -> int:
+    """Fill in the nodes, and return how many there are."""
+    links, histograms, free = nodes.links, work.histograms, work.free_slots
+    links[0, START] = 0
+    links[0, STOP] = len(work.order)
+    for lane in range(table.shape[1]):
+        total = 0
+        for row in work.order:
+            total += table[row, lane]
+        nodes.sums[0, lane] = total
+    for output in range(nodes.values.shape[1]):
+        mean = nodes.sums[0, output + 1] / max(nodes.sums[0, 0], 1)
+        room.value[0, output] = mean * scoring.target_unit / scoring.weight_unit
+    settle(nodes.sums[0], room.value[0], nodes.bounds[0], scoring, nodes.values[0])
+    # With fewer rows than this, summing a node costs less than keeping and subtracting.
+    fewest_kept = histograms.shape[1] * len(codes[0]) // max(2 * len(listed), 1)
+    n_free, count, first_new, inherited = len(free), 1, 0, -1
+    while count < len(links):
+        smaller = first_new
+        if first_new and _size(links, first_new + 1) < _size(links, first_new):
+            smaller += 1
+        for step in range(count - first_new):
+            node = 2 * first_new + 1 - smaller if step else smaller
+            if step and inherited >= 0:
+                links[node, SLOT] = inherited
+                subtract(histograms[inherited], histograms[links[smaller, SLOT]])
+                continue
+            n_free -= 1
+            links[node, SLOT] = free[n_free]
+            rows = work.order[links[node, START] : links[node, STOP]]
+            fill(histograms[free[n_free]], table, rows, listed, ends)
+            fill_usual(histograms[free[n_free]], nodes.sums[node], scoring.starts, usual)
+        for node in range(first_new, count):
+            _search(node, sets, scoring, nodes, work, room)
+            if nodes.gains[node] == 0 or n_free < 2 or _size(links, node) < fewest_kept:
+                free[n_free] = links[node, SLOT]
+                n_free += 1
+                links[node, SLOT] = -1
+        node = work.winners[1]
+        if nodes.gains[node] == 0:
+            break
+        _split(node, count, codes, sets, scoring, nodes, work)
+        inherited = links[node, SLOT]
+        first_new = count
+        count += 2
+    return count
+
+
+@lean_helper
+def _size(links: np.ndarray, node: int) -> int:
+    return links[node, STOP] - links[node, START]
+
+
+@lean_helper
+def _search(
+    node: int, sets: np.ndarray, scoring: Scoring, nodes: _Nodes, work: _Work, room: Scratch
 ) -> None:
-    """Sum these rows of the table in each bin."""
-    histogram[:] = 0
-    width, flat = np.uint64(table.shape[1]), histogram.reshape(-1)
-    for row in rows:
-        if width == 2:
-            target, weight = table[row, 0], table[row, 1]
-            for column in range(codes.shape[1]):
-                cell = np.uint64(2 * (starts[column] + codes[row, column]))
-                flat[cell] += target
-                flat[cell + np.uint64(1)] += weight
-            continue
-        for column in range(codes.shape[1]):
-            cell = np.uint64(starts[column] + codes[row, column]) * width
-            for output in range(width):
-                flat[cell + output] += table[row, output]
+    """Find the node's best split, and let it wait for its turn."""
+    for column in range(len(work.allowed)):
+        work.allowed[column] = False
+        for one in range(len(sets)):
+            work.allowed[column] |= nodes.open_sets[node, one] & sets[one, column]
+    gain, nodes.links[node, COLUMN] = best_split(
+        work.histograms[nodes.links[node, SLOT]],
+        nodes.sums[node],
+        nodes.values[node],
+        nodes.bounds[node],
+        work.allowed,
+        scoring,
+        room,
+        nodes.sides[node],
+    )
+    for lane in range(len(room.left)):
+        nodes.left_sums[node, lane] = room.left[lane]
+    _enter(node, gain if gain > LEAST_GAIN else 0.0, nodes.gains, work.winners)
 
 
-@kernel
-def _best_split(
-    histogram: np.ndarray, value: np.ndarray, bounds: np.ndarray, rules: tuple, node: np.ndarray
-) -> float:
-    """Write the best split into `node`, and return its gain."""
-    starts, signs, probabilities, prior = rules
-    width, best = histogram.shape[1], 0.0
-    total = histogram[: starts[1]].sum(axis=0)
-    left, right, a, b = np.empty(width), np.empty(width), np.empty(width - 1), np.empty(width - 1)
-    for column in range(len(signs)):
-        first, missing = starts[column], starts[column + 1] - 1
-        has_missing = histogram[missing, -1] > 0
-        for missing_left in range(1 + has_missing):
-            for output in range(width):
-                left[output] = missing_left * histogram[missing, output]
-            for at in range(first, missing):
-                if histogram[at, -1] == 0:
-                    continue
-                for output in range(width):
-                    left[output] += histogram[at, output]
-                    right[output] = total[output] - left[output]
-                if right[-1] <= 1e-9 * total[-1]:
-                    break
-                # Leaves without bounds gain at least as much, and are quicker to score.
-                free = 0.0
-                for output in range(width - 1):
-                    free += (left[output] - left[-1] * value[output]) ** 2 * (right[-1] + prior)
-                    free += (right[output] - right[-1] * value[output]) ** 2 * (left[-1] + prior)
-                if free <= best * (left[-1] + prior) * (right[-1] + prior):
-                    continue
-                gain = _settle(left, value, prior, probabilities, bounds, a)
-                gain += _settle(right, value, prior, probabilities, bounds, b)
-                if gain > best and signs[column] * (b[0] - a[0]) >= 0:
-                    best, gap = gain, 0
-                    while at + gap + 1 < missing and histogram[at + gap + 1, -1] == 0:
-                        gap += 1
-                    node[COLUMN], node[BIN] = column, at - first + gap // 2
-                    heavier_right = right[-1] > left[-1]
-                    node[MISSING_RIGHT] = 1 - missing_left if has_missing else heavier_right
-    return best
+@lean_helper
+def _enter(node: int, gain: float, gains: np.ndarray, winners: np.ndarray) -> None:
+    """Give a node its gain in a knockout tournament, whose winner stands at position 1."""
+    gains[node] = gain
+    at = len(winners) // 2 + node
+    winners[at] = node
+    while at > 1:
+        at //= 2
+        first, second = winners[2 * at], winners[2 * at + 1]
+        winners[at] = second if gains[second] > gains[first] else first
 
 
-@kernel
-def _settle(
-    sums: np.ndarray,
-    parent: np.ndarray,
-    prior: float,
-    probabilities: bool,
-    bounds: np.ndarray,
-    value: np.ndarray,
-) -> float:
-    """Write a node's best allowed value, and return how much better it fits than its parent's."""
-    weight, gain = sums[-1] + prior, 0.0
-    for output in range(len(value)):
-        value[output] = (sums[output] + prior * parent[output]) / weight
-    if probabilities:
-        project_row(value)
-    value[0] = min(max(value[0], bounds[0]), bounds[1])
-    for output in range(len(value)):
-        step = value[output] - parent[output]
-        gain += step * (2 * (sums[output] - sums[-1] * parent[output]) - weight * step)
-    return gain
+@lean_helper
+def _split(
+    node: int,
+    left: int,
+    codes: np.ndarray,
+    sets: np.ndarray,
+    scoring: Scoring,
+    nodes: _Nodes,
+    work: _Work,
+) -> None:
+    """Make the nodes `left` and `left + 1` the children of `node`."""
+    links, values, bounds = nodes.links, nodes.values, nodes.bounds
+    column, start, stop = links[node, COLUMN], links[node, START], links[node, STOP]
+    middle = start + part_rows(work.order[start:stop], codes[column], nodes.sides[node], work.spare)
+    _enter(node, 0.0, nodes.gains, work.winners)
+    links[node, LEFT] = left
+    for side in range(2):
+        child = left + side
+        links[child, START] = middle if side else start
+        links[child, STOP] = stop if side else middle
+        for lane in range(nodes.sums.shape[1]):
+            own = nodes.left_sums[node, lane]
+            nodes.sums[child, lane] = nodes.sums[node, lane] - own if side else own
+        for one in range(len(sets)):
+            nodes.open_sets[child, one] = nodes.open_sets[node, one] & sets[one, column]
+        bounds[child, 0] = bounds[node, 0]
+        bounds[child, 1] = bounds[node, 1]
+        settle(nodes.sums[child], values[node], bounds[node], scoring, values[child])
+    if scoring.signs[column]:
+        lower = left + (scoring.signs[column] < 0)
+        upper = 2 * left + 1 - lower
+        between = (values[lower, 0] + values[upper, 0]) / 2
+        bounds[lower, 1] = between
+        bounds[upper, 0] = between
+        values[lower, 0] = min(values[lower, 0], between)
+        values[upper, 0] = max(values[upper, 0], between)

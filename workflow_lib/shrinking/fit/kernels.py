@@ -1,4 +1,4 @@
-"""The compiled loops of shrinking.
+"""The compiled loops that several fits share.
 
 A table of probabilities has one column per class, but with two classes only the second's column.
 """
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import lean_helper, lean_kernel
 from workflow_lib.trees.form import Tree
 
 
-@kernel
+@lean_kernel
 def add_leaf_values(total: np.ndarray, leaves: np.ndarray, values: np.ndarray) -> None:
     """`total += values[leaves]`."""
     if total.shape[1] == 1:
@@ -24,22 +24,26 @@ def add_leaf_values(total: np.ndarray, leaves: np.ndarray, values: np.ndarray) -
             total[row, code] += values[leaf, code]
 
 
-@kernel
 def leaf_sums(table: np.ndarray, leaves: np.ndarray, n_leaves: int) -> np.ndarray:
     """The sum of the table's rows in each leaf, of shape (leaves, columns)."""
     sums = np.zeros((n_leaves, table.shape[1]))
+    _add_rows(sums, table, leaves)
+    return sums
+
+
+@lean_kernel
+def _add_rows(sums: np.ndarray, table: np.ndarray, leaves: np.ndarray) -> None:
     if table.shape[1] == 1:
         for row in range(len(leaves)):
             sums[leaves[row], 0] += table[row, 0]
-        return sums
+        return
     for row in range(len(leaves)):
         leaf = leaves[row]
         for code in range(table.shape[1]):
             sums[leaf, code] += table[row, code]
-    return sums
 
 
-@kernel
+@lean_helper
 def project_row(row: np.ndarray) -> None:
     """Move to the nearest probabilities, in place (Michelot, 1986)."""
     if len(row) == 1:
@@ -59,10 +63,10 @@ def project_row(row: np.ndarray) -> None:
         row[code] = max(row[code] - shift, 0.0)
 
 
-@kernel
+@lean_kernel
 def project(table: np.ndarray) -> None:
-    for row in table:
-        project_row(row)
+    for row in range(len(table)):
+        project_row(table[row])
 
 
 def compact(probabilities: np.ndarray) -> np.ndarray:

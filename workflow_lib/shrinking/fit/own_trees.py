@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from workflow_lib.core.seeds import draw_seed
-from workflow_lib.pools.synthetic import draw_parents
+from workflow_lib.pools.synthetic import MOST_UNMIXED
 from workflow_lib.shrinking.fit.averaging import tree_count
 from workflow_lib.shrinking.fit.base import Budget
 from workflow_lib.shrinking.fit.cutting import cut, merged_where_alike
@@ -68,14 +68,15 @@ class OwnTrees:
         count = LEAST_ROWS + ROWS_PER_LEAF * teacher.n_leaves // len(trees)
         count = min(count, MOST_LEAVES_STORED // len(trees), MOST_TARGET_CELLS // width)
         parents = Parents(teacher, count, rng)
-        pairs = draw_parents(parents.nearest, count, rng)
+        pairs = parents.draw(count, MOST_UNMIXED, rng)
         reached = [
             route(teacher.narrow.trees, rows, teacher.threads) for rows in parents.mixed(pairs, rng)
         ]
         self.leaves = np.hstack(reached)
         self.targets = mean_probabilities(trees, self.leaves)
         if parents.advice is not None:
-            self.targets = compact(parents.advice.targets(expanded(self.targets, width), pairs))
+            answers = expanded(self.targets, width)
+            self.targets = compact(parents.advice.targets(answers, pairs, np.ones(count, bool)))
 
         self._rng = np.random.default_rng(draw_seed(rng))
         self._original = [compact(tree.values) for tree in trees]

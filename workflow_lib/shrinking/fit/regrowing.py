@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from workflow_lib.shrinking.fit.averaging import FOCUS, averaged
-from workflow_lib.shrinking.fit.base import Budget
-from workflow_lib.shrinking.fit.boosting import boosted
+from workflow_lib.shrinking.fit.averaging import FOCUS, Averaging
+from workflow_lib.shrinking.fit.base import Budget, Effort
+from workflow_lib.shrinking.fit.boosting import Boosting
 from workflow_lib.shrinking.options import Means, Options
 from workflow_lib.shrinking.targets.distillation import Distillation, Targets
 from workflow_lib.shrinking.teachers.base import Teacher
 from workflow_lib.trees.form import TreeSum
+
+HURRIED_ROWS = {Effort.TO_WEIGH: 2048, Effort.TO_JUDGE: 16_384}
+SCALE = 1.0
 
 
 class Regrowing:
@@ -19,7 +22,9 @@ class Regrowing:
     def __init__(self, teacher: Teacher, options: Options, rng: np.random.Generator) -> None:
         self.teacher = teacher
         self._distillation = Distillation(teacher, rng)
-        self._focus = FOCUS if options.for_labels else 0.0
+        focus = FOCUS if options.for_labels else 0.0
+        self._averaging = Averaging(teacher.outline, teacher.answer_range, focus, teacher.threads)
+        self._boosting = Boosting(teacher.outline, teacher.threads)
 
     @staticmethod
     def suits(teacher: Teacher, options: Options) -> bool:
@@ -35,15 +40,14 @@ class Regrowing:
             count = 40_000 + 150 * budget.leaves**0.75
         else:  # Each class has its own trees, and they all learn from the same rows.
             count = 30_000 + 30 * budget.leaves / len(outline.base) ** 0.5
-        return self._distillation.targets(1 if budget.rough else count)
+        return self._distillation.targets(HURRIED_ROWS.get(budget.effort, SCALE * count + 8000))
 
     def fitted(self, targets: Targets, budget: Budget) -> TreeSum:
-        outline, limits = self.teacher.outline, self.teacher.answer_range
-        if outline.averaged:
-            return averaged(outline, targets, budget, self._focus, limits)
-        if limits is None:
-            return boosted(outline, targets, budget)
+        if self.teacher.outline.averaged:
+            return self._averaging.fitted(targets, budget)
+        if self.teacher.answer_range is None or self.teacher.outline.link != "identity":
+            return self._boosting.fitted(targets, budget)
         # Only a mean of bounded trees stays within a forest's range.
-        mean = averaged(outline, targets, budget, self._focus, limits)
+        mean = self._averaging.fitted(targets, budget)
         trees = [replace(tree, values=tree.values / len(mean.trees)) for tree in mean.trees]
         return replace(mean, trees=trees)

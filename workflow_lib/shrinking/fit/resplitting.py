@@ -5,116 +5,224 @@ chosen as if its children were leaves; here it is chosen for the subtrees that t
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
-from workflow_lib.shrinking.fit.growing import LEAST_GAIN, SEARCHED_ROWS
-from workflow_lib.shrinking.targets.bins import Bins
-from workflow_lib.trees.form import Tree
+from workflow_lib.core.compiled import lean_helper, lean_kernel
+from workflow_lib.shrinking.fit.binned_tree import BinnedTree, descend, part_rows
+from workflow_lib.shrinking.fit.growing import LEAST_GAIN
+from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 
-COLUMN, BIN, MISSING_RIGHT = range(3)
+SEARCHED_ROWS = 16_384
+"""A larger node chooses its split on this many of its rows, which are in random order."""
+
+THIN = 1.0
+ALL_COUNT = 512
+GOLDEN = (5**0.5 - 1) / 2
+
+
+class _Splits(NamedTuple):
+    column: np.ndarray
+    sides: np.ndarray
+    children: np.ndarray
+
+
+class _Losses(NamedTuple):
+    """What rows lose in leaves. A leaf lists its outputs that are not 0, as few of many are."""
+
+    targets: np.ndarray
+    weights: np.ndarray
+    leaf_ends: np.ndarray
+    outputs: np.ndarray
+    values: np.ndarray
+
+
+class _Work(NamedTuple):
+    order: np.ndarray
+    spare: np.ndarray
+    walking: np.ndarray
+    reached: np.ndarray
+    spans: np.ndarray
+    row_costs: np.ndarray
+    costs: np.ndarray
+    old_sides: np.ndarray
+    thin: float
+    searched: int
 
 
 def resplit(
-    tree: Tree, bins: Bins, codes: np.ndarray, targets: np.ndarray, weights: np.ndarray
-) -> tuple[Tree, np.ndarray]:
-    """The tree with better splits, from the root down, and each row's leaf in it.
+    tree: BinnedTree, rows: BinnedRows, targets: np.ndarray, weights: np.ndarray
+) -> BinnedTree:
+    """The tree with better splits, from the root down. A split stays unless another fits better.
 
-    The arguments are those of `grow`. A split stays unless another fits better.
+    `targets` is (rows, outputs). The tree may have no constraint, which a moved split would void.
     """
-    splits = np.zeros((len(tree.column), 3), dtype=np.int64)
-    splits[:, COLUMN] = np.searchsorted(bins.columns, tree.column)
-    splits[:, MISSING_RIGHT] = tree.missing_right
-    _find_bins(splits, tree.threshold, bins.starts, bins.thresholds)
-    leaves = _resplit(splits, tree.children, tree.values, bins.starts, codes, targets, weights)
-    better = replace(
-        tree,
-        column=bins.columns[splits[:, COLUMN]].astype(np.uint32),
-        threshold=bins.thresholds[bins.starts[splits[:, COLUMN]] + splits[:, BIN]],
-        missing_right=splits[:, MISSING_RIGHT] == 1,
-        rows=np.bincount(leaves, minlength=len(tree.values)),
+    splits = _Splits(tree.column.copy(), tree.sides.copy(), tree.children)
+    leaf, outputs = np.nonzero((tree.values != 0) | (targets.shape[1] == 1))
+    leaf_ends = np.searchsorted(leaf, np.arange(len(tree.values) + 1)).astype(np.uint32)
+    losses = _Losses(
+        targets, weights, leaf_ends, outputs.astype(np.uint32), tree.values[leaf, outputs]
     )
-    return better, leaves
+    order = np.arange(len(rows), dtype=np.uint32)
+    work = _Work(
+        order=order,
+        spare=np.empty_like(order),
+        walking=np.empty_like(order),
+        reached=np.empty(len(rows), dtype=np.int32),
+        spans=np.tile([0, len(rows)], (len(tree.column), 1)),
+        thin=THIN,
+        searched=SEARCHED_ROWS,
+        row_costs=np.empty(len(rows)),
+        costs=np.empty(rows.bins.starts[-1]),
+        old_sides=np.empty(tree.sides.shape[1], dtype=np.uint8),
+    )
+    coded = np.isin(np.arange(len(rows.usual)), list(rows.bins.categories))
+    leaves = tree.leaves.copy()
+    cells = rows.codes, rows.usual, rows.listed, rows.ends
+    _resplit(*cells, rows.bins.starts, coded, splits, losses, leaves, work)
+    return replace(tree, column=splits.column, sides=splits.sides, leaves=leaves)
 
 
-@kernel
-def _find_bins(splits: np.ndarray, own: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> None:
-    for split, column in enumerate(splits[:, COLUMN]):
-        splits[split, BIN] = (ends[starts[column] : starts[column + 1]] < own[split]).sum()
-
-
-@kernel
+@lean_kernel
 def _resplit(
-    splits: np.ndarray,
-    children: np.ndarray,
-    values: np.ndarray,
-    starts: np.ndarray,
     codes: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    missing = starts[1:] - starts[:-1] - 1
-    order, spare = np.arange(len(codes)).astype(np.uint32), np.empty(len(codes), np.uint32)
-    leaves, spans = np.zeros(len(codes), np.uint32), np.zeros((len(splits) + 1, 2), np.int64)
-    spans[0, 1] = len(codes)
-    costs, reached = np.empty(starts[-1]), np.empty((2, SEARCHED_ROWS), np.int32)
-    walking = np.empty(SEARCHED_ROWS, np.uint32)
-
-    def side_of(row: int, split: int | np.uint32) -> np.uint64:
-        column = np.uint64(splits[split, COLUMN])
-        code = codes[row, column]
-        gap = code == missing[column]
-        return np.uint64((code > splits[split, BIN]) & ((not gap) | splits[split, MISSING_RIGHT]))
-
-    for split in range(len(splits)):
-        start, stop = spans[split]
-        rows = order[start : min(stop, start + SEARCHED_ROWS)]
-        for side in range(2):  # All rows descend a level at a time, which needs no branch.
-            reached[side, : len(rows)] = children[split, side]
-            count = len(rows) * (children[split, side] >= 0)
-            walking[:count] = np.arange(count)
-            while count:
-                kept = 0
-                for slot in walking[:count]:
-                    node = np.uint32(reached[side, slot])
-                    child = children[node][side_of(rows[slot], node)]
-                    reached[side, slot], walking[np.uint64(kept)] = child, slot
-                    kept += int(child >= 0)
-                count = kept
-        costs[:] = 0  # In each bin, what its rows lose by going left and not right.
-        for slot, row in enumerate(rows):
-            left, right, cost = np.uint32(~reached[0, slot]), np.uint32(~reached[1, slot]), 0.0
-            for output in range(values.shape[1]):
-                a, b = values[left, output], values[right, output]
-                cost += (a - b) * (a + b - 2 * targets[row, output]) * weights[row]
-            for column in range(codes.shape[1] if cost else 0):
-                costs[np.uint64(starts[column] + codes[row, column])] += cost
-        _cheapest_split(costs, starts, splits[split])
-
-        middle, n_right = start, 0
-        for row in order[start:stop]:
-            order[np.uint64(middle)] = spare[np.uint64(n_right)] = row
-            step = int(np.int64(side_of(row, split)))
-            middle, n_right = middle + 1 - step, n_right + step
-        order[middle:stop] = spare[:n_right]
-        for side, span in enumerate(((start, middle), (middle, stop))):
+    usual: np.ndarray,
+    listed: np.ndarray,
+    ends: np.ndarray,
+    starts: np.ndarray,
+    coded: np.ndarray,
+    splits: _Splits,
+    losses: _Losses,
+    leaves: np.ndarray,
+    work: _Work,
+) -> None:
+    column, sides, children = splits
+    costs, reached, old_sides = work.costs, work.reached, work.old_sides
+    for split in range(len(column)):
+        start, stop = work.spans[split, 0], work.spans[split, 1]
+        rows = work.order[start:stop]
+        searched = rows[: work.searched]
+        old_cells = codes[column[split]]
+        for at in range(len(old_sides)):
+            old_sides[at] = sides[split, at]
+        # Each row's leaf on its own side is known, so it need only descend the other.
+        for slot in range(len(searched)):
+            reached[slot] = children[split, old_sides[old_cells[searched[slot]]] ^ np.uint8(1)]
+        descend(column, sides, children, codes, searched, reached, work.walking)
+        _row_costs(searched, leaves, old_cells, losses, work)
+        total = _bin_costs(searched, listed, ends, work)
+        if _move_split(costs, total, starts, usual, coded, splits, split):
+            cells, count = codes[column[split]], 0
+            for row in rows:
+                side = sides[split, cells[row]]
+                work.spare[count] = row
+                reached[count] = children[split, side]
+                count += side != old_sides[old_cells[row]]
+            descend(column, sides, children, codes, work.spare[:count], reached, work.walking)
+            for slot in range(count):
+                leaves[work.spare[slot]] = ~reached[slot]
+        if children[split, 0] < 0 and children[split, 1] < 0:
+            continue
+        middle = start + part_rows(rows, codes[column[split]], sides[split], work.spare)
+        for side in range(2):
             if children[split, side] >= 0:
-                spans[children[split, side]] = span
-            else:
-                leaves[order[span[0] : span[1]]] = ~children[split, side]
-    return leaves
+                work.spans[children[split, side], 0] = middle if side else start
+                work.spans[children[split, side], 1] = stop if side else middle
 
 
-@kernel
-def _cheapest_split(costs: np.ndarray, starts: np.ndarray, split: np.ndarray) -> None:
-    own = costs[starts[split[COLUMN]] : starts[split[COLUMN] + 1]]
-    best = own[: split[BIN] + 1].sum() + (1 - split[MISSING_RIGHT]) * own[-1]
-    for column in range(len(starts) - 1):
+@lean_helper
+def _row_costs(
+    rows: np.ndarray, leaves: np.ndarray, cells: np.ndarray, losses: _Losses, work: _Work
+) -> None:
+    """What each row loses by going left and not right."""
+    for slot in range(len(rows)):
+        row = rows[slot]
+        own, other = leaves[row], np.uint32(~work.reached[slot])
+        if losses.targets.shape[1] == 1:
+            first, second = losses.values[own], losses.values[other]
+            cost = (first - second) * (first + second - 2 * losses.targets[row, 0])
+        else:
+            cost = _loss(losses, row, own) - _loss(losses, row, other)
+        sign = 1 - 2 * np.int64(work.old_sides[cells[row]])
+        work.row_costs[slot] = cost * losses.weights[row] * sign
+
+
+@lean_helper
+def _bin_costs(rows: np.ndarray, listed: np.ndarray, ends: np.ndarray, work: _Work) -> float:
+    """Sum the rows' costs in each listed bin, and return their total.
+
+    In a large node, rows that hardly care are sampled, and those taken stand for the others.
+    """
+    costs, row_costs, taken = work.costs, work.row_costs, work.walking
+    for at in range(len(costs)):
+        costs[at] = 0.0
+    least = 0.0
+    for slot in range(len(rows) if len(rows) > ALL_COUNT else 0):
+        least += abs(row_costs[slot]) * (work.thin / len(rows))
+    count = np.uint64(0)
+    for slot in range(len(rows)):
+        luck = slot * GOLDEN
+        taken[count] = slot
+        count += np.uint64(abs(row_costs[slot]) > least * (luck - np.floor(luck)))
+    total = 0.0
+    for slot in taken[:count]:
+        row = rows[slot]
+        cost = np.copysign(max(abs(row_costs[slot]), least), row_costs[slot])
+        total += cost
+        for bin_ in listed[ends[row] : ends[row + 1]]:
+            costs[bin_] += cost
+    return total
+
+
+@lean_helper
+def _loss(losses: _Losses, row: int, leaf: int) -> float:
+    """The squared distance from the row's target to the leaf, less that to 0."""
+    loss = 0.0
+    for at in range(losses.leaf_ends[leaf], losses.leaf_ends[leaf + 1]):
+        value = losses.values[np.uint64(at)]
+        loss += value * (value - 2 * losses.targets[row, losses.outputs[np.uint64(at)]])
+    return loss
+
+
+@lean_helper
+def _move_split(
+    costs: np.ndarray,
+    total: float,
+    starts: np.ndarray,
+    usual: np.ndarray,
+    coded: np.ndarray,
+    splits: _Splits,
+    split: int,
+) -> bool:
+    """Make the split the one whose left bins cost least, and say whether that moved it."""
+    for column in range(len(usual)):
+        if usual[column] >= 0:
+            rest = total
+            for cost in costs[starts[column] : starts[column + 1]]:
+                rest -= cost
+            costs[usual[column]] = rest if abs(rest) > LEAST_GAIN else 0.0
+    sides, column = splits.sides[split], splits.column[split]
+    gaps_right = sides[starts[column + 1] - starts[column] - 1]
+    best, best_column, highest = 0.0, -1, 0
+    for at in range(starts[column + 1] - starts[column]):
+        best += 0.0 if sides[at] else costs[starts[column] + at]
+    for column in range(len(usual)):
         own = costs[starts[column] : starts[column + 1]]
-        cost = min(own[-1], 0.0)
-        for code in range(len(own) - 1):
-            cost += own[code]
+        cost = min(own[len(own) - 1], 0.0)
+        for at in range(len(own) - 1):
+            cost += min(own[at], 0.0) if coded[column] else own[at]
             if cost < best - LEAST_GAIN:
-                best, split[COLUMN], split[BIN] = cost, column, code
-                split[MISSING_RIGHT] = own[-1] > 0 if own[-1] else split[MISSING_RIGHT]
+                best, best_column, highest = cost, column, at
+    if best_column < 0:
+        return False
+    splits.column[split] = best_column
+    own = costs[starts[best_column] : starts[best_column + 1]]
+    gaps = len(own) - 1
+    sides[gaps] = own[gaps] > 0 if own[gaps] else gaps_right == 1
+    for at in range(gaps):
+        if coded[best_column]:
+            sides[at] = own[at] > 0 if own[at] else sides[gaps] == 1
+        else:
+            sides[at] = at > highest
+    return True

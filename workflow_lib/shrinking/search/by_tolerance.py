@@ -7,7 +7,7 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, Metric, positive_class
-from workflow_lib.shrinking.fit.base import Budget
+from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.search.criteria import Criterion
 from workflow_lib.shrinking.search.judges import Judge, answers_of
 from workflow_lib.shrinking.search.steps import first_size
@@ -42,8 +42,9 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         leaves = _leaves(step) * source.n_leaves / shrinker.n_leaves
         # A small copy's fit sees fewer rows, which is quicker and errs towards more leaves.
         rough = source is not shrinker and leaves < ROUGH_LEAVES
+        effort = Effort.TO_JUDGE if rough else Effort.FULL
         least = source.trees_per_round * (2 + TREE_COST)
-        return source.within(Budget(max(leaves, least), None, TREE_COST, rough))
+        return source.within(Budget(max(leaves, least), None, TREE_COST, effort))
 
     @cache
     def said(step: int) -> Answers:

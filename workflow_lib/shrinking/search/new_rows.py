@@ -1,10 +1,10 @@
 """Rows that no model was fitted on, for comparing models where there are no held-out ones."""
 
 import numpy as np
-from scipy import sparse
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools import synthetic
+from workflow_lib.shrinking.targets.mixing import mixed
 from workflow_lib.shrinking.teachers.cells import Cells
 from workflow_lib.trees.form import Table
 
@@ -19,8 +19,6 @@ def rows_between(X: Table, count: int, rng: np.random.Generator) -> Table:
     n_rows, n_columns = numbers.shape
     nearest = synthetic.nearest_rows(numbers, np.ones(n_columns), np.arange(n_rows), rng)
     first, second = (numbers[rows] for rows in synthetic.draw_parents(nearest, count, rng, 0))
-    if sparse.issparse(first):
-        first, second = first.toarray(), second.toarray()
     return cells.table(
-        synthetic.mix(first, second, synthetic.continuous_columns(numbers) & ~cells.coded, rng)
+        mixed(first, second, synthetic.continuous_columns(numbers) & ~cells.coded, rng)
     )

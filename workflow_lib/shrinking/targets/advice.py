@@ -38,14 +38,19 @@ class Advice:
     labels: np.ndarray
     shares: np.ndarray
 
-    def targets(self, answers: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        """The teacher's `answers`, moved towards the labels of the (2, rows) parents."""
-        pulls = (self.shares[rows, None] * (self.labels[rows] - answers) for rows in pairs)
-        return answers + sum(pulls) / 2
+    def targets(self, answers: np.ndarray, pairs: np.ndarray, advised: np.ndarray) -> np.ndarray:
+        """The teacher's `answers`, with `advised` rows moved towards their (2, rows) parents."""
+        shares = (self.shares[pairs] * advised / 2).astype(answers.dtype)[:, :, None]
+        moved = answers * (1 - shares.sum(axis=0))
+        for rows, share in zip(pairs, shares, strict=True):
+            moved += share * self.labels[rows]
+        return moved
 
 
-def advice_of(teacher: Teacher, sample: np.ndarray, nearest: np.ndarray) -> Advice | None:
-    """The advice of the given rows at the positions `sample`, which have these neighbours."""
+def advice_of(
+    teacher: Teacher, sample: np.ndarray, nearest: np.ndarray, answers: np.ndarray
+) -> Advice | None:
+    """The advice of the given rows at the positions `sample`, with these neighbours and answers."""
     if not isinstance(teacher, TreeTeacher):
         return None
     full, truth = teacher.outline, teacher.given.truth
@@ -53,13 +58,13 @@ def advice_of(teacher: Teacher, sample: np.ndarray, nearest: np.ndarray) -> Advi
         if full.classes is None:
             return None
         share = BOOSTED_SHARE * min(teacher.n_leaves / len(teacher.given), 1)
-        return Advice(teacher.reply(teacher.numbers[sample]).answers, np.full(len(sample), share))
+        return Advice(answers, np.full(len(sample), share))
     if truth is None:
         return None
     every = truth[:, None].astype(float)
     if full.classes is not None:
         every = truth[:, None] == np.arange(len(full.classes))
-    labels = every[sample].astype(float)
+    labels = every[sample].astype(float if full.classes is None else np.float32)
     if full.classes is not None and _reweighted(teacher.forest, labels):
         return None
     evidence = None
@@ -67,7 +72,7 @@ def advice_of(teacher: Teacher, sample: np.ndarray, nearest: np.ndarray) -> Advi
         evidence = out_of_bag(teacher.forest, full.trees, teacher.rows, sample)
         heeded = np.ones(len(sample)) if evidence is None else _drawn_enough(evidence)
     else:
-        heeded = _backed(teacher, sample, labels)
+        heeded = _backed(teacher, sample, labels, answers)
     if (weights := teacher.given.weights) is not None:
         heeded = heeded * np.minimum(weights[sample] / weights[sample].mean(), 1)
     return Advice(labels, heeded * _label_share(labels, heeded > 0, nearest, evidence))
@@ -109,11 +114,13 @@ def _drawn_enough(evidence: OutOfBag) -> np.ndarray:
     return (drawn > max(usual - 5 * spread, 0)).astype(float)
 
 
-def _backed(teacher: TreeTeacher, sample: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _backed(
+    teacher: TreeTeacher, sample: np.ndarray, labels: np.ndarray, answers: np.ndarray
+) -> np.ndarray:
     """Which labels the trees themselves back. The forest may have disregarded the others."""
     rows = teacher.numbers[sample]
     if teacher.outline.classes is not None:
-        backed = (teacher.reply(rows).answers * labels).sum(axis=1) > 0.5
+        backed = (answers * labels).sum(axis=1) > 0.5
         # Heeding only the labels that a shallow forest agrees with would make it too sure.
         return backed * float(backed.mean() >= MOSTLY_KNOWN)
     trees = teacher.narrow.trees[:POLLED_TREES]

@@ -8,17 +8,20 @@ from scipy import sparse
 
 from workflow_lib.core.chunks import chunks
 from workflow_lib.core.seeds import draw_seed
-from workflow_lib.pools import synthetic
 from workflow_lib.shrinking.progress import progress
-from workflow_lib.shrinking.targets.bins import Bins, bins_for
+from workflow_lib.shrinking.targets.binned_rows import BinnedRows
+from workflow_lib.shrinking.targets.bins import bins_for
+from workflow_lib.shrinking.targets.mixing import columns_with_gaps, with_gaps
 from workflow_lib.shrinking.targets.parents import Parents
 from workflow_lib.shrinking.teachers.base import Teacher
+from workflow_lib.trees.form import Table
 
-BLOCK_ROWS = 16_384
+BLOCK_ROWS = 8192
 UNMIXED = 0.06
 MOST_PARENTS = 500_000
 MOST_ROWS = 1_000_000
 MOST_MIXED_CELLS = 400_000_000
+MOST_BINNED_CELLS = 100_000_000
 MOST_TARGET_CELLS = 20_000_000
 
 GAPS = ((0.08, 0.5), (0.03, 0.02))
@@ -31,16 +34,17 @@ class Targets:
 
     Attributes
     ----------
-    codes : (rows, binned columns) uint8
-    answers : (rows, classes), or (rows, 1) for numbers
+    answers : (rows, classes) float32, or (rows, 1) float64 for numbers
         What the student should say.
-    weights : (rows,)
+    weights : (rows,) float32
     """
 
-    bins: Bins
-    codes: np.ndarray
+    rows: BinnedRows
     answers: np.ndarray
     weights: np.ndarray
+
+    def first(self, count: int) -> "Targets":
+        return Targets(self.rows.first(count), self.answers[:count], self.weights[:count])
 
 
 class Distillation:
@@ -52,47 +56,78 @@ class Distillation:
         self._seed = draw_seed(rng)
         self._bins = bins_for(teacher)
         self._binned = np.searchsorted(teacher.columns, self._bins.columns)
-        self._blocks: list[tuple[np.ndarray, ...]] = []
-        numbers = self._parents.numbers
-        cells = (numbers[chunk] for chunk in chunks(*numbers.shape))
-        gaps = sum(np.isnan(c.toarray() if sparse.issparse(c) else c).sum(axis=0) for c in cells)
+        self._made: Targets | None = None
         chances = np.sqrt(teacher.importance) + 1e-9
-        self._gap_chances = chances * (gaps > 0), chances * teacher.takes_any_gap
+        self._gap_chances = (
+            chances * columns_with_gaps(self._parents.numbers),
+            chances * teacher.takes_any_gap,
+        )
 
     def targets(self, count: float) -> Targets:
-        """At least `count` rows, or as many as time and memory allow."""
-        teacher = self._teacher
-        count = min(
-            count,
+        """`count` rows, or as many as time and memory allow."""
+        most = min(
             MOST_ROWS,
-            MOST_MIXED_CELLS / teacher.numbers.shape[1],
-            MOST_TARGET_CELLS / len(teacher.outline.base),
+            MOST_MIXED_CELLS // self._parents.cells_per_row,
+            MOST_BINNED_CELLS // len(self._binned),
+            MOST_TARGET_CELLS // len(self._teacher.outline.base),
         )
-        n_blocks = int(np.ceil(count / BLOCK_ROWS))
-        wanted = range(len(self._blocks), n_blocks)
-        with ThreadPoolExecutor(teacher.threads) as workers:
-            made = workers.map(self._block, wanted)
-            self._blocks += progress(made, "Asking the teacher", len(wanted))
-        return Targets(self._bins, *map(np.concatenate, zip(*self._blocks[:n_blocks], strict=True)))
+        count = int(min(count, most))
+        if self._made is None or len(self._made.rows) < count:
+            self._made = self._extended(-(-count // BLOCK_ROWS))
+        return self._made.first(count)
 
-    def _block(self, number: int) -> tuple[np.ndarray, ...]:
+    def _extended(self, n_blocks: int) -> Targets:
+        made = [] if self._made is None else [self._made]
+        wanted = range(sum(len(part.rows) for part in made) // BLOCK_ROWS, n_blocks)
+        usual = made[0].rows.usual if made else None
+        with ThreadPoolExecutor(self._teacher.threads) as workers:
+            # A foreign model is asked from the caller's own thread, as it may have to be.
+            blocks = (workers.map if self._teacher.threads > 1 else map)(self._block, wanted)
+            try:
+                for codes, answers, weights in progress(blocks, "Asking the teacher", len(wanted)):
+                    made.append(Targets(BinnedRows.of(self._bins, codes, usual), answers, weights))
+                    usual = made[0].rows.usual
+            finally:
+                workers.shutdown(cancel_futures=True)
+        return Targets(
+            BinnedRows.joined([part.rows for part in made]),
+            np.concatenate([part.answers for part in made]),
+            np.concatenate([part.weights for part in made]),
+        )
+
+    @np.errstate(all="ignore")
+    def _block(self, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         parents, rng = self._parents, np.random.default_rng([self._seed, number])
-        pairs = synthetic.draw_parents(parents.nearest, BLOCK_ROWS, rng, UNMIXED)
-        pairs, parts = pairs[:, rng.permutation(BLOCK_ROWS)], []
+        pairs = parents.draw(BLOCK_ROWS, UNMIXED, rng)
+        codes, said, weighed = [], [], []
         for rows in parents.mixed(pairs, rng):
-            weights = np.ones(len(rows))
-            for chances, (share, weight) in zip(self._gap_chances, GAPS, strict=True):
-                if chances.any():
-                    hit = np.flatnonzero(rng.random(len(rows)) < share)
-                    columns = rng.choice(len(chances), len(hit), p=chances / chances.sum())
-                    rows[hit, columns], weights[hit] = np.nan, weight
-            reply = self._teacher.reply(rows)
-            cells = reply.rows[:, self._binned]
-            cells = np.ascontiguousarray(cells.toarray() if sparse.issparse(cells) else cells)
-            parts.append((self._bins.codes(cells), reply.answers, weights))
-        codes, answers, weights = map(np.concatenate, zip(*parts, strict=True))
+            rows, weights = self._with_gaps(rows, rng)
+            reply = self._teacher.reply(rows, rng)
+            codes += self._codes(reply.rows)
+            said.append(reply.answers)
+            weighed.append(weights)
+        answers, weights = np.concatenate(said), np.concatenate(weighed)
+        if self._teacher.outline.classes is not None:
+            answers = answers.astype(np.float32)
         if parents.advice is not None:  # The parents say nothing of a row that lost a cell.
-            answers = np.where(
-                weights[:, None] == 1, parents.advice.targets(answers, pairs), answers
-            )
-        return codes, answers, weights
+            answers = parents.advice.targets(answers, pairs, weights == 1)
+        return np.hstack(codes), answers, weights
+
+    def _with_gaps(self, rows: Table, rng: np.random.Generator) -> tuple[Table, np.ndarray]:
+        """Rows that lose a cell show the student where the teacher sends gaps."""
+        weights = np.ones(rows.shape[0], dtype=np.float32)
+        for chances, (share, weight) in zip(self._gap_chances, GAPS, strict=True):
+            if chances.any():
+                hit = np.flatnonzero(rng.random(len(weights)) < share)
+                columns = rng.choice(len(chances), len(hit), p=chances / chances.sum())
+                rows = with_gaps(rows, hit, columns)
+                weights[hit] = weight
+        return rows, weights
+
+    def _codes(self, rows: Table) -> list[np.ndarray]:
+        if len(self._binned) < rows.shape[1]:
+            rows = rows[:, self._binned]
+        parts = (rows[chunk] for chunk in chunks(*rows.shape))
+        return [
+            self._bins.codes(part.toarray() if sparse.issparse(part) else part) for part in parts
+        ]

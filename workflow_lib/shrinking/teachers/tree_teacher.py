@@ -14,6 +14,9 @@ from workflow_lib.trees.wrappers import unwrapped
 
 WEIGHED_ROUNDS = 30
 
+ASKED_TREES = 64
+"""Each block of rows asks a sample of a forest's trees. A leaf learns from many blocks."""
+
 
 class TreeTeacher:
     """A `Teacher` that answers by its own form. Rows are mixed after a pipeline's steps.
@@ -49,8 +52,12 @@ class TreeTeacher:
         self.n_leaves = sum(len(tree.values) for tree in full.trees)
         self.threads = effective_n_jobs(n_jobs or getattr(inner, "n_jobs", None) or 1)
 
-    def reply(self, numbers: Table) -> Reply:
-        answers = self.narrow.answers(scores(self.narrow, numbers))
+    def reply(self, numbers: Table, rng: np.random.Generator | None = None) -> Reply:
+        form = self.narrow
+        if rng is not None and form.averaged and len(form.trees) > ASKED_TREES:
+            asked = rng.choice(len(form.trees), ASKED_TREES, replace=False)
+            form = replace(form, trees=[form.trees[tree] for tree in asked])
+        answers = form.answers(scores(form, numbers))
         return Reply(numbers, answers.reshape(numbers.shape[0], -1))
 
     def groups(self, numbers: Table) -> np.ndarray:
