@@ -1,5 +1,6 @@
 """Models whose files or settings mislead a reader, and the check on entry that catches the rest."""
 
+import json
 import pickle
 import tracemalloc
 from dataclasses import replace
@@ -12,7 +13,7 @@ import xgboost
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tests.support.boosted import made, native, table
@@ -181,7 +182,9 @@ def test_xgboost_says_when_it_has_not_stored_its_categories():
     X, y = with_codes(range(5))
     frame = pd.DataFrame({"x": X[:, 0], "grade": pd.Categorical(X[:, 1].astype(int) + 1)})
     model = made("xgboost", 0).fit(frame, y)
-    old = our_xgboost.from_file(model.get_booster()[:8].save_raw("json"))  # A slice loses them.
+    document = json.loads(model.get_booster().save_raw("json"))
+    del document["learner"]["gradient_booster"]["model"]["cats"]
+    old = our_xgboost.from_file(json.dumps({**document, "version": [3, 0, 5]}).encode())
     with pytest.raises(UserError, match=r"'grade'.*3\.1"):
         models.stored_categories(old)
     assert_kept(old, frame)
@@ -324,6 +327,19 @@ def test_a_forest_that_predicts_in_its_own_way_is_not_misread():
     ):
         with pytest.raises(UserError, match="predict_proba method of its own"):
             enter()
+
+
+class Unlogged(Pipeline):
+    def predict(self, X):
+        return np.exp(super().predict(X))
+
+
+def test_a_wrapper_that_predicts_in_its_own_way_is_not_misread():
+    model = Unlogged([("trees", made("histogram", 0))]).fit(NUMBERS, Y / 9)
+    with pytest.raises(Unreadable, match="Unlogged does not answer as the HistGradient"):
+        models.read_checked(model, NUMBERS)
+    small = shrink(model, NUMBERS, max_bytes=20_000, random_state=0)
+    assert np.abs(small.predict(NUMBERS) - model.predict(NUMBERS)).mean() < 0.02
 
 
 def test_a_spoiled_walk_is_caught_before_stopping_early(monkeypatch):

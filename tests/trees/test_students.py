@@ -7,6 +7,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 import xgboost
 from scipy import sparse
 from sklearn.ensemble import RandomForestRegressor
@@ -135,6 +136,15 @@ def test_every_column_keeps_its_place(family):
     assert rows[:, 0] == pytest.approx(NUMBERS[:, 0])
     assert rows[~GAP, 5] == pytest.approx(NUMBERS[~GAP, 2])
     assert rows[1, 8] == pytest.approx(DAYS[1].timestamp())
+
+
+def test_the_steps_survive_skops_and_other_units_of_time():
+    X = TABLES["everything"]
+    student, expected = taught(blank_model("random_forest", X, None), X)
+    stored = skops.io.dumps(student)
+    student = skops.io.loads(stored, trusted=skops.io.get_untrusted_types(data=stored))
+    other = X.assign(day=X["day"].dt.as_unit("ms"), moment=X["moment"].dt.tz_convert("Asia/Tokyo"))
+    assert student.predict(other) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("family", FAMILY_NAMES)

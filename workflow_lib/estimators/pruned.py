@@ -32,7 +32,7 @@ from workflow_lib.pools.refusals import refuse_unsupported
 from workflow_lib.pruners.base import needed_inputs
 from workflow_lib.pruners.given import Method
 from workflow_lib.scorers import GivenMetric
-from workflow_lib.trees.rows import rows_at
+from workflow_lib.trees.rows import take_rows
 from workflow_lib.trees.wrappers import unwrapped
 
 Part = tuple[Any, np.ndarray]
@@ -175,7 +175,7 @@ def _split(X: Any, y: np.ndarray, share: float, rng: np.random.Generator) -> tup
     if not held.any():
         raise UserError(f"too few rows to hold out {share:.0%} for pruning: n_samples={len(y)}.")
     train, validation = np.flatnonzero(~held), np.flatnonzero(held)
-    return (rows_at(X, train), y[train]), (rows_at(X, validation), y[validation])
+    return (take_rows(X, train), y[train]), (take_rows(X, validation), y[validation])
 
 
 def _trained(model: Any, train: Part, rng: np.random.Generator) -> Any:

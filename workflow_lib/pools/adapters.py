@@ -67,7 +67,8 @@ def _from_ensemble(ensemble: Any) -> Pool:
 
 def _voter_codes(ensemble: VotingClassifier, position: int) -> np.ndarray:
     """An ensemble fits its members on class codes. Those fitted beforehand know the labels."""
-    model, classes = ensemble.estimators_[position], np.asarray(ensemble.classes_)
+    model = ensemble.estimators_[position]
+    classes = np.asarray(ensemble.classes_)
     own = np.asarray(model.classes_)
     if own.tolist() == list(range(len(classes))) and not isinstance(model, FrozenEstimator):
         return own.astype(np.intp)
@@ -157,7 +158,8 @@ def labelled_rows(pool: Pool, X: Any, y: Any, name: str = "y") -> Labelled:
     Rows of a rare class that the pool never saw are left out, with a warning. Every subset of
     members is wrong on them, so they cannot tell one from another.
     """
-    rows, labels = checked_rows(pool, X), one_output(y)
+    rows = checked_rows(pool, X)
+    labels = one_output(y)
     if len(rows) != len(labels) or not len(rows):
         raise UserError(f"X has {len(rows)} rows and {name} has {len(labels)} labels.")
     codes = _positions(pool.classes, labels)

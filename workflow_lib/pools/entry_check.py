@@ -9,15 +9,14 @@ from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomFore
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.pools.adapters import checked_rows
-from workflow_lib.pools.members import Pool, Rows
+from workflow_lib.pools.members import Member, Pool, Rows
 from workflow_lib.sequential.stopping import StoppingTable
 from workflow_lib.trees.checks import misread
 from workflow_lib.trees.early_walk import PackedTrees, pack_trees, poll_trees
 from workflow_lib.trees.probes import (
     beside_thresholds,
+    changed_tables,
     sample_of,
-    table_with_gaps,
-    table_with_unseen,
     with_gaps,
 )
 from workflow_lib.trees.rows import as_numbers, transformed
@@ -50,20 +49,27 @@ def check_on_entry(ensemble: Any, pool: Pool, X: Any) -> None:
             _check_forest(forest, pool, transformed(steps, sample))
         elif not pool.has_categories:
             for member in trees[:CHECKED_MEMBERS]:
-                given = member.estimator.predict_proba(member.view(rows))
-                walked = member.predict_proba(rows, len(pool.classes))[:, member.codes]
-                if not np.allclose(given, walked):
-                    raise UserError(misread(member.estimator, "on the given rows"))
+                _check_tree(member, rows, len(pool.classes))
+
+
+def _check_tree(member: Member, rows: Rows, n_classes: int) -> None:
+    try:
+        given = member.estimator.predict_proba(member.view(rows))
+    except ValueError:  # Not every tree takes gaps.
+        return
+    if not np.allclose(given, member.predict_proba(rows, n_classes)[:, member.codes]):
+        raise UserError(misread(member.estimator, "on the given rows"))
 
 
 def _check_forest(forest: Any, pool: Pool, sample: Any) -> None:
-    count = min(CHECKED_MEMBERS, len(pool.members))
+    count = len(pool.members)
+    if type(forest) in _FORESTS:  # A subclass may need all its trees.
+        count = min(count, CHECKED_MEMBERS)
     few = without_workers(first_members(forest, count))
-    tables = {"on the given rows": sample, "on rows with gaps": table_with_gaps(sample)}
-    if (counts := category_counts(forest.estimators_[0])) is not None:
-        tables["on unseen categories"] = table_with_unseen(sample, np.flatnonzero(counts).tolist())
+    counts = category_counts(forest.estimators_[0])
+    coded = [] if counts is None else np.flatnonzero(counts).tolist()
     steps = encoding_steps(forest)
-    for where, X in tables.items():
+    for where, X in [("on the given rows", sample), *changed_tables(sample, coded)]:
         try:
             given = few.predict_proba(X)
         except ValueError:  # Not every forest takes such rows.

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.form import Tree
-from workflow_lib.trees.rows import rows_at
+from workflow_lib.trees.rows import take_rows
 from workflow_lib.trees.sklearn_trees import (
     category_counts,
     has_own_encoder,
@@ -18,8 +18,6 @@ from workflow_lib.trees.sklearn_trees import (
     reached_nodes,
     read_tree,
 )
-
-take_rows = rows_at
 
 
 class Rows:

@@ -13,8 +13,11 @@ from workflow_lib.trees.codes import with_own_codes
 from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.libraries.table import family_of
 from workflow_lib.trees.library import Library, Unreadable
-from workflow_lib.trees.probes import probe_rows, table_with_gaps, table_with_unseen, with_gaps
+from workflow_lib.trees.probes import changed_tables, probe_rows, with_gaps
 from workflow_lib.trees.routing import scores
+
+FEW_ROUNDS = 200
+"""Past these, a library's rounding may grow with each round that it adds."""
 
 
 def check_reading(library: Library, form: TreeSum, sample: Table) -> None:
@@ -23,6 +26,19 @@ def check_reading(library: Library, form: TreeSum, sample: Table) -> None:
         where = next(_disagreements(library, form, sample), None)
     if where:
         raise Unreadable(misread(library.model, where))
+
+
+def check_wrappers(model: Model, library: Library, sample: Table, reached: Table) -> None:
+    """Raise `Unreadable` unless what is around a tree model only hands it the `reached` rows."""
+    with warnings.catch_warnings(action="ignore"):
+        ask = model.predict if library.classes is None else model.predict_proba
+        given = np.asarray(ask(sample))
+        expected = library.answers(reached)
+    if given.shape != expected.shape or not np.allclose(given, expected, rtol=library.precision):
+        raise Unreadable(
+            f"this {type(model).__name__} does not answer as the {type(library.model).__name__} "
+            "inside it does. It may have a predict method of its own."
+        )
 
 
 def check_writing(written: Library, form: TreeSum) -> None:
@@ -81,11 +97,7 @@ def _disagreements(library: Library, form: TreeSum, sample: Table) -> Iterator[s
         raise UserError(f"this {type(library.model).__name__} cannot take X: {reason}") from None
     if not _alike(given, form, rows, library.precision):
         yield "on the given rows"
-    changed = {"on rows with gaps": table_with_gaps(sample)}
-    if form.n_categories.any():
-        coded = np.flatnonzero(form.n_categories).tolist()
-        changed["on unseen categories"] = table_with_unseen(sample, coded)
-    for where, X in changed.items():
+    for where, X in changed_tables(sample, np.flatnonzero(form.n_categories).tolist()):
         try:
             given = library.answers(X)
             rows = library.rows(X)
@@ -116,4 +128,5 @@ def _alike(given: np.ndarray, form: TreeSum, rows: Table, precision: float) -> b
     size = np.abs(expected) + np.abs(expected).mean()
     if form.link == "identity":  # The leaves may cancel, but their rounding does not.
         size += np.abs(form.trees[0].values).max() + np.abs(form.base).max()
+    size *= max(form.n_rounds / FEW_ROUNDS, 1)
     return given.shape == expected.shape and bool((abs(given - expected) <= precision * size).all())

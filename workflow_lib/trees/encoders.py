@@ -86,10 +86,12 @@ def _encoder(columns: Columns, unknown: float, answers: np.ndarray | None) -> Co
         ("texts", ordinal([columns.cells(at) for at in texts]), texts),
         ("others", make_pipeline(_cast("str"), ordinal(spelled)), others),
         ("numbers", converter, numbers),
-        ("dates", _seconds("datetime64[s]"), dates),
-        ("durations", _seconds("timedelta64[s]"), durations),
     ]
-    return ColumnTransformer([branch for branch in branches if branch[2]], sparse_threshold=0)
+    branches = [branch for branch in branches if branch[2]]
+    # One column at a time, since only a Series turns time zones into UTC.
+    times = [(f"date {at}", _seconds("datetime64[s]"), at) for at in dates]
+    times += [(f"duration {at}", _seconds("timedelta64[s]"), at) for at in durations]
+    return ColumnTransformer([*branches, *times], sparse_threshold=0)
 
 
 def _cast(dtype: str) -> FunctionTransformer:
@@ -97,11 +99,9 @@ def _cast(dtype: str) -> FunctionTransformer:
 
 
 def _seconds(dtype: str) -> Model:
-    """Times in any unit as seconds. A gap becomes the lowest int64."""
-    to_array = FunctionTransformer(
-        pd.DataFrame.to_numpy, kw_args={"dtype": dtype, "na_value": None}
-    )
-    return make_pipeline(to_array, _cast("float64"))
+    """A Series of times in any unit, as a column of seconds. A gap becomes the lowest int64."""
+    upright = FunctionTransformer(np.expand_dims, kw_args={"axis": 1})
+    return make_pipeline(_cast(dtype), upright, _cast("float64"))
 
 
 def _known_values(cells: pd.Series, order: np.ndarray | None) -> np.ndarray:

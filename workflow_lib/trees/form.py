@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.core.errors import UserError
+from workflow_lib.core.floats import usual_float_errors
 
 Model = Any
 """A fitted model of some library, perhaps in a pipeline. The libraries share no base class."""
@@ -124,6 +125,7 @@ class TreeSum:
             for tree in self.trees
         ]
 
+    @usual_float_errors
     def answers(self, scores: np.ndarray) -> np.ndarray:
         """From scores, (rows, outputs), to probabilities, (rows, classes), or numbers, (rows,)."""
         if self.link == "softmax":

@@ -43,7 +43,7 @@ class Library(ABC):
     """Whether its classes may be other than 0, 1 and so on."""
 
     precision: ClassVar[float] = 1e-9
-    """How far, relative to their size, its answers may be from an exact sum of the leaves."""
+    """How far, relative to their size, its answers may be from the exact sum of a few rounds."""
 
     adds_in: ClassVar[type[np.floating]] = np.float64
     """The width in which the library adds up its leaves."""

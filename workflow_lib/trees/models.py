@@ -17,7 +17,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.core.words import listed
 from workflow_lib.trees.calibrated import innermost, is_wrapped, tree_models, with_tree_models
-from workflow_lib.trees.checks import check_reading, check_writing, known_format
+from workflow_lib.trees.checks import check_reading, check_wrappers, check_writing, known_format
 from workflow_lib.trees.constraints import with_kept_constraints
 from workflow_lib.trees.form import Model, Table, TreeSum, with_rows_in_every_leaf
 from workflow_lib.trees.libraries.table import FAMILIES, family_of
@@ -63,7 +63,11 @@ def read_checked(model: Model, X: Table) -> TreeSum:
     _refuse_matrices(X)
     library = library_of(model)
     form = _read(library)
-    check_reading(library, form, transformed(innermost(model)[1], sample_of(X)))
+    sample = sample_of(X)
+    reached = transformed(innermost(model)[1], sample)
+    check_reading(library, form, reached)
+    if library.model is not model and not is_wrapped(model):
+        check_wrappers(model, library, sample, reached)
     return with_kept_constraints(form)
 
 

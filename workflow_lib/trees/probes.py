@@ -1,6 +1,7 @@
 """Rows on which two readings of the same trees would part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from workflow_lib.core.chunks import CELLS_AT_ONCE
 from workflow_lib.trees.form import Table, Tree, TreeSum, rounded_down
-from workflow_lib.trees.rows import rows_at
+from workflow_lib.trees.rows import take_rows
 
 SAMPLED_ROWS = 200
 GAP_SHARE = 0.2
@@ -59,10 +60,22 @@ def sample_of(X: Table, count: int = SAMPLED_ROWS) -> Table:
     shape = (len(X),) if isinstance(X, list | tuple) else np.shape(X)
     if not shape or shape[0] <= count:
         return X
-    return rows_at(X, np.linspace(0, shape[0] - 1, count).astype(int))
+    return take_rows(X, np.linspace(0, shape[0] - 1, count).astype(int))
 
 
-def table_with_gaps(X: Table) -> Table:
+def changed_tables(X: Table, coded: list[int]) -> Iterator[tuple[str, Table]]:
+    """A user's table with gaps, and with unseen values in the `coded` columns, each with its name.
+
+    What its container or its types cannot hold is left out.
+    """
+    with suppress(TypeError, ValueError):
+        yield "on rows with gaps", _table_with_gaps(X)
+    if coded:
+        with suppress(TypeError, ValueError):
+            yield "on unseen categories", _table_with_unseen(X, coded)
+
+
+def _table_with_gaps(X: Table) -> Table:
     """A user's table with some cells missing, and some numbers zero, which may mean the same."""
     if sparse.issparse(X):
         X = X.tocsr().astype(float)
@@ -81,7 +94,7 @@ def table_with_gaps(X: Table) -> Table:
     return X
 
 
-def table_with_unseen(X: Table, columns: list[int]) -> Table:
+def _table_with_unseen(X: Table, columns: list[int]) -> Table:
     """A user's table with new words in these columns, or codes between and past the known ones."""
     is_frame = isinstance(X, pd.DataFrame)
     frame = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).copy()

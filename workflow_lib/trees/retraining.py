@@ -59,6 +59,7 @@ class Template:
         named = {self.prefix + name: value for name, value in params.items()}
         return replace(self, model=clone(self.model).set_params(**named))
 
+    @usual_float_errors
     def fitted(
         self, X: Table, y: Table, count: int, leaves: int, sample_weight: np.ndarray | None = None
     ) -> Model:

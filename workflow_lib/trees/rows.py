@@ -29,7 +29,7 @@ def transformed(steps: Sequence[Model], X: Table) -> Table:
     return X
 
 
-def rows_at(X: Table, positions: np.ndarray) -> Table:
+def take_rows(X: Table, positions: np.ndarray) -> Table:
     """These rows of a frame, sparse matrix, list or array, in the same kind of container."""
     if sparse.issparse(X):
         return X.tocsr()[positions]
@@ -50,7 +50,8 @@ def check_column_names(fitted: Sequence[str] | np.ndarray | None, X: Table) -> N
     given = None if fitted is None else column_names(X)
     if fitted is None or given is None or given == list(fitted):
         return
-    missing, unseen = set(fitted).difference(given), set(given).difference(fitted)
+    missing = set(fitted).difference(given)
+    unseen = set(given).difference(fitted)
     faults = [f"lacks [{quoted([n for n in fitted if n in missing], 20)}]"] * bool(missing)
     faults += [f"adds [{quoted([n for n in given if n in unseen], 20)}]"] * bool(unseen)
     fault = " and ".join(faults) or "has them in another order"

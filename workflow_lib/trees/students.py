@@ -16,7 +16,7 @@ from workflow_lib.trees.encoders import encoding_for
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.libraries.table import FAMILIES, Family, family_named, family_of, is_booster
 from workflow_lib.trees.models import library_of, read_checked
-from workflow_lib.trees.rows import rows_at
+from workflow_lib.trees.rows import take_rows
 from workflow_lib.trees.wrappers import labelled
 
 FAMILY_NAMES = tuple(FAMILIES)
@@ -112,7 +112,7 @@ def _sample(X: Table, coded: list[int], fewest: int) -> Table:
     cells = pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X) if coded else None
     firsts = [np.flatnonzero(~cells.iloc[:, at].duplicated()) for at in coded if cells is not None]
     positions = np.unique(np.concatenate([[0], *firsts]))
-    sample = rows_at(X, np.resize(positions, max(len(positions), fewest)))
+    sample = take_rows(X, np.resize(positions, max(len(positions), fewest)))
     return sample.astype(float) if sparse.issparse(sample) else sample
 
 

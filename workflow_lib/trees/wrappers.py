@@ -31,7 +31,8 @@ def _inside(model: Model) -> Model | None:
         return model.steps[-1][1]
     if is_labelled(model):
         return model.estimators_[0]
-    return getattr(model, "best_estimator_", None)
+    best = getattr(model, "best_estimator_", None)
+    return best if hasattr(best, "predict") else None  # A CVBooster has every attribute.
 
 
 def rewrapped(model: Model, inner: Model) -> Model:

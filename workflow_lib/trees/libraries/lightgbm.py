@@ -19,6 +19,7 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.trees.codes import count_codes, own_codes_of, renumbered, with_dense_codes
 from workflow_lib.trees.columns import CellKind, Columns
 from workflow_lib.trees.form import Link, Model, Table, TreeSum
+from workflow_lib.trees.libraries.lightgbm_frames import placed_lists, with_codes
 from workflow_lib.trees.libraries.lightgbm_text import (
     END,
     NAN_IS_MISSING,
@@ -114,7 +115,7 @@ class LightGBM(Library):
         """Its lists go to the frame's categories in their order, whether declared or not."""
         if not isinstance(X, pd.DataFrame) or not self.booster.pandas_categorical:
             return {}
-        return _placed(self.booster.pandas_categorical, X)
+        return placed_lists(self.booster.pandas_categorical, X)
 
     @cached_property
     def _whole_text(self) -> ModelText:
@@ -216,9 +217,9 @@ class LightGBM(Library):
             if column_names(X):
                 spelled = X.rename(columns=lambda name: str(name).replace(" ", "_"))
                 check_column_names(self.column_names, spelled)
-            X = _with_codes(X, self.booster.pandas_categorical)
-        elif isinstance(X, np.ndarray) and X.dtype.kind in "iu":
-            X = X.astype(np.float32)  # As LightGBM does, which rounds large numbers.
+            X = with_codes(X, self.booster.pandas_categorical)
+        elif isinstance(X, np.ndarray | list) and np.asarray(X).dtype.kind in "iu":
+            X = np.asarray(X, np.float32)  # As LightGBM does, which rounds large numbers.
         rows = as_numbers(X, np.float64, infinite=True)
         check_width(rows.shape, self.n_columns)
         codes = self._survey.codes
@@ -285,7 +286,7 @@ class LightGBM(Library):
         """It keeps none of the ranges and parameters of this training, which would take 3 kB."""
         library = cls(estimator.fit(X, y, categorical_feature=coded or "auto"))
         infos = ["none"] * library.n_columns
-        cells = _with_codes(pd.DataFrame(X), None) if coded else pd.DataFrame()
+        cells = with_codes(pd.DataFrame(X), None) if coded else pd.DataFrame()
         for column in coded:
             seen = np.unique(cells.iloc[:, column].dropna().astype(int))
             infos[column] = ":".join(map(str, [-1, *seen]))
@@ -307,30 +308,6 @@ def from_file(content: bytes) -> Model:
     if not has_all_trees or ("\nparameters:" in text) != ("\nend of parameters" in text):
         raise UserError("this LightGBM model is cut short.")
     return _booster_of(text)
-
-
-def _placed(lists: list[list[object]] | None, frame: pd.DataFrame) -> Categories:
-    """The model's `pandas_categorical` by column. Without it, the frame's own categories count."""
-    own = {
-        position: list(kind.categories)
-        for position, kind in enumerate(frame.dtypes)
-        if isinstance(kind, pd.CategoricalDtype)
-    }
-    if lists is not None and len(lists) != len(own):
-        raise UserError(
-            f"the model was fitted on {len(lists)} columns of the pandas dtype category, but X has "
-            f"{len(own)}. Give those columns that dtype."
-        )
-    return own if lists is None else dict(zip(own, lists, strict=True))
-
-
-def _with_codes(frame: pd.DataFrame, lists: list[list[object]] | None) -> pd.DataFrame:
-    """Each category as its position among those of training, and an unknown one as missing."""
-    frame = frame.copy(deep=False)
-    for position, known in _placed(lists, frame).items():
-        codes = frame.iloc[:, position].cat.set_categories(known).cat.codes
-        frame.isetitem(position, codes.where(codes >= 0))
-    return frame
 
 
 def _booster_of(text: str) -> lightgbm.Booster:

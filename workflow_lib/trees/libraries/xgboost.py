@@ -3,14 +3,12 @@
 import json
 import re
 from copy import copy, deepcopy
-from functools import cache, cached_property
-from itertools import pairwise
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xgboost
 from scipy import sparse
 from scipy.special import expit, logit, softmax
@@ -21,6 +19,7 @@ from workflow_lib.trees.codes import count_codes, own_codes_of, renumbered, with
 from workflow_lib.trees.columns import CellKind, Columns
 from workflow_lib.trees.constraints import kept_directions, separate_groups
 from workflow_lib.trees.form import Link, Model, Table, Tree, TreeSum
+from workflow_lib.trees.libraries.xgboost_frames import can_store, stored_texts
 from workflow_lib.trees.libraries.xgboost_json import (
     Coding,
     Json,
@@ -51,7 +50,7 @@ LINKS: dict[str, Link] = {
 class XGBoost(Library):
     takes_labels = False
     adds_in = np.float32
-    precision = 1e-4  # It adds thousands of leaves in float32.
+    precision = 1e-4
 
     def __init__(self, model: Model, labels: np.ndarray | None = None) -> None:
         super().__init__(model, labels)
@@ -94,9 +93,9 @@ class XGBoost(Library):
 
     @property
     def categories(self) -> Categories:
-        """XGBoost records them from version 3.1 on: numbers, or texts as their joined bytes."""
+        """XGBoost records them from version 3.1 on."""
         known = {
-            column: _stored_texts(entry) if entry.get("offsets") else entry["values"]
+            column: stored_texts(entry) if entry.get("offsets") else entry["values"]
             for column, entry in enumerate(self._coding.stored.get("enc", []))
             if entry["values"]
         }
@@ -222,7 +221,7 @@ class XGBoost(Library):
         return json.loads(booster[:n_rounds].save_raw("json"))
 
     def _loaded(self, document: Json) -> xgboost.Booster:
-        if self._coding.stored:  # A slice loses them, and would take a frame's codes as they come.
+        if self._coding.stored:  # Version 3.2 loses them in a slice.
             forest_in(document)["cats"] = self._coding.stored
         booster = xgboost.Booster(model_file=bytearray(json.dumps(document).encode()))
         config = deepcopy(self._config)
@@ -326,7 +325,7 @@ class XGBoost(Library):
         lists = (columns.cells(at).cat.categories for at in columns.positions(CellKind.CATEGORY))
         return (
             columns.are(CellKind.NUMBER, CellKind.CATEGORY)
-            and all(_can_store(values) for values in lists)
+            and all(can_store(values) for values in lists)
             and not any(re.search(r"[\[\]<]", name) for name in columns.names)
         )
 
@@ -359,30 +358,3 @@ def from_file(content: bytes) -> Model:
     model = xgboost.XGBClassifier() if task == "classifier" else xgboost.XGBRegressor()
     model.load_model(bytearray(content))
     return model
-
-
-def _stored_texts(entry: Json) -> list[object]:
-    joined = bytes(byte % 256 for byte in entry["values"])
-    try:
-        if joined.isascii() or _stores_accents():
-            return [joined[start:end].decode() for start, end in pairwise(entry["offsets"])]
-    except UnicodeDecodeError:  # An older version saved it.
-        pass
-    raise UserError(
-        "XGBoost 3.2 and older do not store categories with letters beyond ASCII whole, so they "
-        "cannot be matched to a file. Shrink this model in Python, or fit it with XGBoost 3.4."
-    )
-
-
-def _can_store(values: pd.Index) -> bool:
-    if values.inferred_type == "string":
-        return "".join(values).isascii() or _stores_accents()
-    return values.dtype.kind == "i"
-
-
-@cache
-def _stores_accents() -> bool:
-    """Older versions cut a text's bytes by its number of characters."""
-    frame = pd.DataFrame({"letter": pd.Categorical(["é"])})
-    booster = xgboost.train({}, xgboost.DMatrix(frame, [0], enable_categorical=True), 1)
-    return len(forest_in(json.loads(booster.save_raw("json")))["cats"]["enc"][0]["values"]) == 2
