@@ -54,6 +54,13 @@ def test_sparse_rows_with_columns_that_no_tree_tests():
     assert routing.scores(models.read(forest), X) == pytest.approx(forest.predict_proba(X))
 
 
+def test_many_classes_with_mostly_empty_leaves():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    forest = RandomForestClassifier(3, min_samples_leaf=2, random_state=0)
+    forest.fit(X[:60], np.arange(60) % 20)
+    assert routing.scores(models.read(forest), X) == pytest.approx(forest.predict_proba(X))
+
+
 def test_each_split_sums_the_leaves_below_it():
     X, y = table(1, 0, plain=True)
     forest = RandomForestRegressor(1, max_leaf_nodes=20, random_state=0).fit(X, y)

@@ -95,38 +95,43 @@ def _disagreements(library: Library, form: TreeSum, sample: Table) -> Iterator[s
     except (TypeError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise UserError(f"this {type(library.model).__name__} cannot take X: {reason}") from None
-    if not _alike(given, form, rows, library.precision):
+    if not _alike(given, form, rows, library.precision).all():
         yield "on the given rows"
-    for where, X in changed_tables(sample, np.flatnonzero(form.n_categories).tolist()):
+    coded = np.flatnonzero(form.n_categories).tolist()
+    # Without categories a forest gives its trees the cells as they are, which the probes try.
+    for where, X in changed_tables(sample, coded) if coded or library.boosted else ():
         try:
             given = library.answers(X)
             rows = library.rows(X)
         except (TypeError, ValueError):  # Not every model takes such rows.
             continue
-        if not _alike(given, form, rows, library.precision):
+        if not _alike(given, form, rows, library.precision).all():
             yield where
     yield from _disagreements_on_probes(library, form)
 
 
 def _disagreements_on_probes(library: Library, form: TreeSum) -> Iterator[str]:
-    def agrees_on(rows: np.ndarray) -> bool:
-        given = library.answers_on_rows(with_own_codes(rows, form))
-        return _alike(given, form, rows, library.precision)
-
-    rows = probe_rows(form)
-    if not agrees_on(rows):
-        yield "beside its thresholds"
+    whole = probe_rows(form)
+    rows = np.vstack([whole, with_gaps(whole)]) if library.takes_gaps else whole
     try:
-        if not agrees_on(with_gaps(rows)):
-            yield "on rows with gaps"
-    except ValueError:  # Not every model takes missing values.
-        return
+        given = library.answers_on_rows(with_own_codes(rows, form))
+    except ValueError:  # Some settings forbid missing values.
+        rows = whole
+        given = library.answers_on_rows(with_own_codes(rows, form))
+    alike = _alike(given, form, rows, library.precision)
+    if not alike[: len(whole)].all():
+        yield "beside its thresholds"
+    if not alike.all():
+        yield "on rows with gaps"
 
 
-def _alike(given: np.ndarray, form: TreeSum, rows: Table, precision: float) -> bool:
+def _alike(given: np.ndarray, form: TreeSum, rows: Table, precision: float) -> np.ndarray:
+    """Which of the `given` answers are the form's."""
     expected = form.answers(scores(form, rows))
+    if given.shape != expected.shape:
+        return np.zeros(len(expected), dtype=bool)
     size = np.abs(expected) + np.abs(expected).mean()
     if form.link == "identity":  # The leaves may cancel, but their rounding does not.
         size += np.abs(form.trees[0].values).max() + np.abs(form.base).max()
     size *= max(form.n_rounds / FEW_ROUNDS, 1)
-    return given.shape == expected.shape and bool((abs(given - expected) <= precision * size).all())
+    return np.abs(given - expected) <= precision * size

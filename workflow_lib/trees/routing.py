@@ -12,6 +12,7 @@ from workflow_lib.core.compiled import kernel
 from workflow_lib.trees.form import Table, Tree, TreeSum
 
 BLOCK = 256
+MANY_OUTPUTS = 6
 ROWS_AT_ONCE = 8192
 """Few enough to stay in the processor's cache from tree to tree, and enough to hide Python."""
 
@@ -57,6 +58,20 @@ def _find_leaves(
             descending = int(np.int64(kept))
 
 
+@kernel
+def _add_sparse_leaves(
+    starts: np.ndarray,
+    outputs: np.ndarray,
+    values: np.ndarray,
+    leaves: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add each row's leaf to its `sums`. The leaves' values are the rows of a CSR matrix."""
+    for row in range(len(leaves)):
+        for cell in range(starts[leaves[row]], starts[leaves[row] + 1]):
+            sums[row, outputs[cell]] += values[cell]
+
+
 def route(
     trees: Sequence[Tree], X: Table, threads: int = 1, dtype: type[np.floating] = np.float32
 ) -> np.ndarray:
@@ -78,13 +93,18 @@ def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
     total = np.empty((X.shape[0], n_outputs))
     trees, X = _narrowed(form.trees, X)
     is_wide = any(tree.values.shape[1] > 1 for tree in trees)
+    thinned = [_sparse_leaves(tree, X.shape[0]) for tree in trees]
 
     def add(chunk: slice) -> None:
         # What one tree adds to lies together in memory.
         sums = np.zeros((chunk.stop - chunk.start, n_outputs), order="C" if is_wide else "F")
-        for tree, reached in zip(trees, _leaves(trees, X[chunk], form.dtype), strict=True):
-            outputs = slice(tree.output, tree.output + tree.values.shape[1])
-            sums[:, outputs] += tree.values.take(reached, axis=0)
+        walks = zip(trees, thinned, _leaves(trees, X[chunk], form.dtype), strict=True)
+        for tree, thin, reached in walks:
+            if thin is None:
+                outputs = slice(tree.output, tree.output + tree.values.shape[1])
+                sums[:, outputs] += tree.values.take(reached, axis=0)
+            else:
+                _add_sparse_leaves(*thin, reached, sums)
         total[chunk] = sums
 
     _for_each_chunk(add, X, threads)
@@ -92,6 +112,18 @@ def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
         total /= form.n_rounds
     total += form.base
     return total
+
+
+def _sparse_leaves(tree: Tree, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The leaves as a CSR matrix, where that pays: most leaves of a forest hold one class."""
+    n_leaves, n_outputs = tree.values.shape
+    if n_outputs < MANY_OUTPUTS or n_rows < 4 * n_leaves:
+        return None
+    filled = np.flatnonzero(tree.values != 0)
+    if 4 * len(filled) > tree.values.size:
+        return None
+    starts = np.searchsorted(filled, n_outputs * np.arange(n_leaves + 1))
+    return starts, filled % n_outputs, tree.values.take(filled)
 
 
 def _leaves(trees: Sequence[Tree], X: Table, dtype: type[np.floating]) -> Iterator[np.ndarray]:
