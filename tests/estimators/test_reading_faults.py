@@ -187,7 +187,7 @@ def test_the_export_follows_the_voting_rule(voting, weights):
 def test_greedy_search_returns_its_best_set(method):
     X, y = np.arange(20.0)[:, None], np.arange(20) % 2
     wrong, perfect = (DecisionTreeClassifier().fit(X, labels) for labels in (1 - y, y))
-    model = prune([wrong, wrong, perfect, wrong, wrong], X, y, method)
+    model = prune([wrong, wrong, perfect, wrong, wrong], X[:19] + 0.1, y[:19], method)
     assert model.selected_.tolist() == [2]
 
 

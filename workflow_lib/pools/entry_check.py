@@ -11,8 +11,9 @@ from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.pools.adapters import checked_rows
 from workflow_lib.pools.members import Member, Pool, Rows
 from workflow_lib.sequential.stopping import StoppingTable
-from workflow_lib.trees.checks import misread
+from workflow_lib.trees.checks import check_wrappers, misread
 from workflow_lib.trees.early_walk import PackedTrees, pack_trees, poll_trees
+from workflow_lib.trees.libraries.forests import Forest
 from workflow_lib.trees.probes import (
     beside_thresholds,
     changed_tables,
@@ -22,7 +23,7 @@ from workflow_lib.trees.probes import (
 from workflow_lib.trees.rows import as_numbers, transformed
 from workflow_lib.trees.sklearn_forests import encoding_steps, first_members, without_workers
 from workflow_lib.trees.sklearn_trees import category_counts
-from workflow_lib.trees.wrappers import unwrapped
+from workflow_lib.trees.wrappers import has_foreign_wrapper, unwrapped
 
 CHECKED_ROWS = 64
 CHECKED_MEMBERS = 8
@@ -46,7 +47,10 @@ def check_on_entry(ensemble: Any, pool: Pool, X: Any) -> None:
         sample = sample_of(X, CHECKED_ROWS)
         rows = checked_rows(pool, sample)
         if isinstance(forest, _FORESTS) and pool.is_forest:
-            _check_forest(forest, pool, transformed(steps, sample))
+            reached = transformed(steps, sample)
+            _check_forest(forest, pool, reached)
+            if has_foreign_wrapper(ensemble):
+                check_wrappers(ensemble, Forest(forest), sample, reached)
         elif not pool.has_categories:
             for member in trees[:CHECKED_MEMBERS]:
                 _check_tree(member, rows, len(pool.classes))

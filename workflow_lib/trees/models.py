@@ -24,7 +24,7 @@ from workflow_lib.trees.libraries.table import FAMILIES, family_of
 from workflow_lib.trees.library import SEVERAL_OUTPUTS, Categories, Library, Unreadable
 from workflow_lib.trees.probes import sample_of
 from workflow_lib.trees.rows import transformed
-from workflow_lib.trees.wrappers import given_labels, rewrapped, unwrapped
+from workflow_lib.trees.wrappers import given_labels, has_foreign_wrapper, rewrapped, unwrapped
 
 _OF_SEVERAL_OUTPUTS = (MultiOutputClassifier, MultiOutputRegressor, ClassifierChain, RegressorChain)
 
@@ -66,7 +66,7 @@ def read_checked(model: Model, X: Table) -> TreeSum:
     sample = sample_of(X)
     reached = transformed(innermost(model)[1], sample)
     check_reading(library, form, reached)
-    if library.model is not model and not is_wrapped(model):
+    if has_foreign_wrapper(model) and not is_wrapped(model):
         check_wrappers(model, library, sample, reached)
     return with_kept_constraints(form)
 
@@ -122,7 +122,10 @@ def answers(model: Model, X: Table) -> np.ndarray:
     """The library's own probabilities, (rows, classes), or for regression predictions, (rows,)."""
     if is_wrapped(model):
         return model.predict_proba(X)
-    return library_of(model).answers(transformed(unwrapped(model)[1], X))
+    library = library_of(model)
+    if has_foreign_wrapper(model):
+        return model.predict(X) if library.classes is None else model.predict_proba(X)
+    return library.answers(transformed(unwrapped(model)[1], X))
 
 
 def _refuse_matrices(X: Table) -> None:

@@ -35,6 +35,17 @@ def _inside(model: Model) -> Model | None:
     return best if hasattr(best, "predict") else None  # A CVBooster has every attribute.
 
 
+def has_foreign_wrapper(model: Model) -> bool:
+    """Whether something around the last step predicts by code that is not scikit-learn's."""
+    while (inner := _inside(model)) is not None:
+        methods = {"predict", "predict_proba"}
+        owners = (kind for kind in type(model).__mro__ if methods & vars(kind).keys())
+        if any(not kind.__module__.startswith("sklearn.") for kind in owners):
+            return True
+        model = inner
+    return False
+
+
 def rewrapped(model: Model, inner: Model) -> Model:
     """A copy of the model around another last step. A search gives way to its best estimator."""
     if isinstance(model, FrozenEstimator):
