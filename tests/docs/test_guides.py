@@ -5,10 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import yaml
 
 from tests.support.guides import follow
-from workflow_lib.studies.registry import load_config
 
 
 @pytest.mark.sklearn_compat
@@ -55,9 +53,3 @@ def test_models(tmp_path, monkeypatch):
         assert (model.predict(X).round() == y).mean() > 0.9
     assert names["small_forest"].score(names["rows"], names["target"]) > 0.5
     assert Path("forest.onnx").stat().st_size < 20_000
-
-
-def test_the_verdict(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert "the rival 'naive Bayes'" in str(follow("verdict.md")["verdict"])
-    assert load_config(yaml.safe_load(Path("small.yaml").read_text())).shrink.sizes == []

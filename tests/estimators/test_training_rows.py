@@ -84,8 +84,8 @@ def test_the_estimator_does_the_same_with_a_frozen_forest(forest):
 
 @pytest.mark.parametrize(
     "rows",
-    [SHUFFLED, SHUFFLED[:250], np.arange(900)[::-1]],
-    ids=["shuffled", "some", "among others"],
+    [SHUFFLED, SHUFFLED[:250], np.arange(900)[::-1], np.delete(np.arange(400), 200)],
+    ids=["shuffled", "some", "among others", "one dropped"],
 )
 def test_training_rows_in_another_order_are_refused(forest, rows):
     for ensemble in (forest, ExtraTreesClassifier(10, random_state=0).fit(X, Y)):

@@ -23,6 +23,8 @@ TESTED_MEMBERS = 100
 TESTED_ENSEMBLES = 10
 MEMBERS_TO_TELL_THE_ORDER = 32
 TESTED_ROWS = 5000
+FEWEST_ROWS = 50
+"""Fewer rows leave too little trace to refuse them by."""
 
 CLEAR_Z_SCORE = 6
 CLEAR_LOG_CHANCE = -16
@@ -31,8 +33,9 @@ INDEPENDENT_TREES = 8
 
 TELLING_ROWS = 20
 CHANCE_OF_A_MATCH = 0.25
+# Neither is 0, because rows of weight 0 may be drawn into a tree's sample, but are not learnt.
 UNMATCHED_SHARE = 0.05
-"""Rows of weight 0 are drawn into a tree's sample, but not learnt."""
+MISPLACED_SHARE = 0.25
 
 
 def are_training_rows(
@@ -44,9 +47,10 @@ def are_training_rows(
     `rows`. Unless they are `labelled`, their `y` is the majority's answer.
     """
     inner = unwrapped(ensemble)[0]
-    if _is_in_training_order(inner, votes):
+    in_order = _is_in_training_order(inner, votes)
+    if in_order and not (labelled and pool.is_forest and _order_breaks(inner, votes)):
         return True
-    if _were_seen(inner, pool, rows, votes, labelled):
+    if in_order or _were_seen(inner, pool, rows, votes, labelled):
         raise UserError(
             "X holds rows that this ensemble was fitted on. Its members know those by heart, so "
             "they say little about new rows. Give rows that it has not seen. A forest or bagging "
@@ -57,10 +61,12 @@ def are_training_rows(
 
 
 def _were_seen(inner: Any, pool: Pool, rows: Rows, votes: Votes, labelled: bool) -> bool:
+    if len(rows) < FEWEST_ROWS:
+        return False
     trees = [member for member in pool.members[:TESTED_MEMBERS] if member.is_tree]
     if trees and _fill_every_leaf(trees, rows):
         return True
-    if labelled and pool.is_forest and votes.probabilities is not None:
+    if labelled and pool.is_forest:
         return _are_all_learnt(inner, trees, rows, votes)
     return labelled and any(
         _member_saw(member, rows, votes.y) for member in pool.members[:TESTED_ENSEMBLES]
@@ -93,6 +99,20 @@ def _is_in_training_order(inner: Any, votes: Votes) -> bool:
     return bool(variance and surplus[unseen].sum() > CLEAR_Z_SCORE * np.sqrt(variance))
 
 
+def _order_breaks(inner: Any, votes: Votes) -> bool:
+    """Whether only some rows are in their place, as after a row was dropped from the middle."""
+    ruled_out = _ruled_out(votes, MEMBERS_TO_TELL_THE_ORDER)
+    seen = bags_of(inner, *ruled_out.shape)
+    return bool(ruled_out[seen].mean() > MISPLACED_SHARE * ruled_out[~seen].mean())
+
+
+def _ruled_out(votes: Votes, n_trees: int) -> np.ndarray:
+    """(trees, rows): the label gets the probability 0, which no row that the tree learnt does."""
+    soft = votes.probabilities
+    assert soft is not None
+    return soft.table[soft.index[:n_trees, :TESTED_ROWS], votes.y[:TESTED_ROWS]] == 0
+
+
 def _fill_every_leaf(trees: list[Member], rows: Rows) -> bool:
     """Whether each leaf gets at least as many of the rows as it was fitted on, beyond chance.
 
@@ -115,21 +135,16 @@ def _fill_every_leaf(trees: list[Member], rows: Rows) -> bool:
 
 
 def _are_all_learnt(inner: Any, trees: list[Member], rows: Rows, votes: Votes) -> bool:
-    """Whether these look like some of the training rows, in any order.
-
-    A tree never gives the probability 0 to the label of a row that it was fitted on.
-    """
-    soft = votes.probabilities
-    assert soft is not None
-    nodes = soft.index[: len(trees), :TESTED_ROWS]
-    ruled_out = soft.table[nodes, votes.y[:TESTED_ROWS]] == 0
+    """Whether these look like some of the training rows, in any order."""
+    ruled_out = _ruled_out(votes, len(trees))
     if ruled_out.any():
         return _match_training_rows(ruled_out, inner)
     # No tree is ever wrong. New rows that reach leaves of a single row would often be.
-    alone = np.zeros(len(rows), dtype=bool)
-    for member in trees:
-        alone |= member.estimator.tree_.n_node_samples[member.leaves(rows)] == 1
-    return np.unique(nodes[:, alone[:TESTED_ROWS]], axis=1).shape[1] >= TELLING_ROWS
+    first = rows.take(np.arange(ruled_out.shape[1]))
+    leaves = np.array([member.leaves(first) for member in trees])
+    sizes = [m.estimator.tree_.n_node_samples[own] for m, own in zip(trees, leaves, strict=True)]
+    alone = np.min(sizes, axis=0) == 1
+    return np.unique(leaves[:, alone], axis=1).shape[1] >= TELLING_ROWS
 
 
 def _match_training_rows(ruled_out: np.ndarray, inner: Any) -> bool:
