@@ -1,7 +1,7 @@
 checkpoint made_data:
     """Wait for the data files that other rules make, so that the study can be planned."""
     input:
-        planner.made_files,
+        outputs.data_inputs,
     output:
         outputs.data_marker,
     log:

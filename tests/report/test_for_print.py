@@ -124,6 +124,20 @@ def test_each_size_is_ranked_and_tested_apart_and_validation_rows_choose_a_varia
     assert [line.get_xdata().tolist() for line in errors_panel.lines] == [[3, 9]] * 3
 
 
+@pytest.mark.filterwarnings("error")
+def test_one_swept_method_on_one_split_has_its_table_and_no_marks(figures):
+    scores = made_up_scores({"a3": 0.1, "a9": 0.2}, datasets=1, splits=1, noise=0).assign(size=3)
+    statistics = settings_for(made_up_scores({"all": 0, "a": 0}, 1, 1))
+    section = Section("Sweeps")
+    add_sizes(
+        section, scores, SweepSettings(statistics, {}, {}, {3: {"a3": "a"}, 9: {"a9": "a"}}, {})
+    )
+    record = section.record()
+    assert table_of(record, "by-size").loc["a"].tolist() == ["0.1000 (1.00)", "0.2000 (1.00)"]
+    caption = record["blocks"][1]["caption"]
+    assert "bullet" not in caption and "not always the number of members kept by a." in caption
+
+
 @pytest.mark.parametrize(
     ("methods", "datasets", "floats"), [(3, 30, 1), (7, 10, 1), (7, 30, 1), (9, 20, 1), (13, 30, 3)]
 )

@@ -83,6 +83,14 @@ def test_a_hosts_rules_make_the_data_and_take_a_table(new_lab, finished):
     assert (jobs["read"], jobs["train"], jobs["report"]) == (1, 1, 1)
     assert table.read_bytes() != first
 
+    data.unlink()
+    assert run_host(new_lab, host) == {"report": 1}
+
+    (new_lab.folder / "pruning/results/tiny study/.made-data").unlink()
+    new_lab.config["methods"]["window"]["display_name"] = "Renamed"
+    assert run_host(new_lab, host) == {"pruning_section": 1, "report": 1}
+    assert "Renamed" in table.read_text()
+
     written = table.stat().st_mtime_ns
     assert not run_host(new_lab, host) and table.stat().st_mtime_ns == written
 

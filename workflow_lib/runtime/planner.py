@@ -62,8 +62,8 @@ class Planner:
         if self._fault is None:
             self._place_stages()
 
-    def made_files(self, _: object = None) -> list[str]:
-        """An input function: the data files that some rule makes."""
+    def made_files(self) -> list[str]:
+        """The data files that some rule makes."""
         return self._snakemake.outputs_among(self._data_files)
 
     def files(self, *outputs: str | Iterable[str]) -> Callable[[object], list[str]]:

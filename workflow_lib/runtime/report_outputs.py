@@ -37,7 +37,7 @@ class ReportOutputs:
         self.folder = snakemake.real_path(planner.plan.reports)
         self.notes = f".snakemake/ensprune/{planner.plan.config.name}"
         self.data_marker = f"{planner.plan.results}/.made-data"
-        self._is_prepared = False
+        self._triggers: set[str] = set()
 
     @property
     def page(self) -> Path:
@@ -54,16 +54,23 @@ class ReportOutputs:
 
         Snakemake would otherwise accept the `scores.csv` of an earlier config.
         """
-        name = f"{self.notes}.freshness"
-        if self._snakemake.is_main_process and not self._is_prepared:
-            self._is_prepared = True
-            is_current = self.is_stamped and is_whole(self.folder)
-            if not is_current:
-                self._check_replaceable()
-            mark(self._real(name))
-            if is_current:
-                os.utime(self._real(name), (1, 1))
-        return [name, self.data_marker] if self._planner.made_files() else [name]
+        is_current = self._is_current()
+        if self._snakemake.is_main_process and not is_current:
+            self._check_replaceable()
+        trigger = self._trigger("freshness", fires=not is_current)
+        # The data files are listed too, or Snakemake would remove a `temp` one before it is read.
+        made = self._planner.made_files()
+        return [trigger, self.data_marker, *made] if made else [trigger]
+
+    def data_inputs(self, _: object) -> list[str]:
+        """The input function of the checkpoint `made_data`.
+
+        Snakemake neither runs a checkpoint just because its output is missing, nor looks at the
+        dates of a job that waits for one. So a report that is out of date must start it from here.
+        """
+        is_waiting = self._planner.report is None or not self._real(self.data_marker).exists()
+        trigger = self._trigger("data", fires=is_waiting and not self._is_current())
+        return [trigger, *self._planner.made_files()]
 
     def check_folders(self) -> None:
         """Early, or Snakemake would stumble over them while it lays out the jobs."""
@@ -96,6 +103,19 @@ class ReportOutputs:
             message = f"{self.folder}: {unknown_name('file of the report', name, written)}"
             record_failure(str(log[0]), message)
             raise WorkflowError(message)
+
+    def _is_current(self) -> bool:
+        return self.is_stamped and is_whole(self.folder)
+
+    def _trigger(self, name: str, fires: bool) -> str:
+        """A file that is newer than all others if it fires, and else older. Set once in a run."""
+        path = f"{self.notes}.{name}"
+        if self._snakemake.is_main_process and name not in self._triggers:
+            self._triggers.add(name)
+            mark(self._real(path))
+            if not fires:
+                os.utime(self._real(path), (1, 1))
+        return path
 
     def _check_replaceable(self) -> None:
         try:
