@@ -56,6 +56,13 @@ def test_any_trees_are_written_as_the_class_that_came_in(kind):
         assert member.feature_importances_.min() >= 0
 
 
+def test_a_threshold_of_nan_sends_every_number_right():
+    model = fitted(ensemble.RandomForestRegressor)
+    model.estimators_[0].tree_.threshold[0] = np.nan
+    again = models.write(model, models.read_checked(model, GAPS))
+    assert again.predict(GAPS) == pytest.approx(model.predict(GAPS))
+
+
 def test_written_trees_keep_their_importances():
     model = ensemble.RandomForestRegressor(5, bootstrap=False, random_state=0).fit(X, NUMBER)
     again = models.write(model, models.read(model))

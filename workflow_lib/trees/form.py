@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit, softmax
 
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.floats import usual_float_errors
 
@@ -172,7 +172,7 @@ def nodes_of(tree: Tree) -> Nodes:
     return Nodes(children, depth, rows, values, gain)
 
 
-@kernel
+@lean_kernel
 def _fill_splits(
     children: np.ndarray, depth: np.ndarray, rows: np.ndarray, values: np.ndarray, gain: np.ndarray
 ) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from workflow_lib.core.chunks import CELLS_AT_ONCE
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.trees.form import Table, Tree, TreeSum
 
 BLOCK = 256
@@ -17,7 +17,7 @@ ROWS_AT_ONCE = 8192
 """Few enough to stay in the processor's cache from tree to tree, and enough to hide Python."""
 
 
-@kernel
+@lean_kernel
 def _find_leaves(
     X: np.ndarray,
     column: np.ndarray,
@@ -58,7 +58,7 @@ def _find_leaves(
             descending = int(np.int64(kept))
 
 
-@kernel
+@lean_kernel
 def _add_sparse_leaves(
     starts: np.ndarray,
     outputs: np.ndarray,

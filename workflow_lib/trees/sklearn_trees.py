@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workflow_lib.core.compiled import kernel
+from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.trees.codes import words_of
 from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
 
@@ -79,7 +79,8 @@ def read_tree(member: Model, columns: np.ndarray, codes: np.ndarray, n_outputs: 
         values[:, codes] = own_values
     read = Tree(
         column=columns[tree.feature[splits]].astype(np.uint32),
-        threshold=tree.threshold[splits],
+        # Version 1.6 may leave a threshold of NaN, at which every number goes right.
+        threshold=np.fmax(tree.threshold[splits], np.finfo(np.float32).min),
         missing_right=tree.missing_go_to_left[splits] == 0,
         children=number[children],
         values=values,
@@ -167,7 +168,7 @@ def _impurity(nodes: Nodes) -> np.ndarray:
     return impurity
 
 
-@kernel
+@lean_kernel
 def _fill_impurity(
     children: np.ndarray, rows: np.ndarray, gain: np.ndarray, impurity: np.ndarray
 ) -> None:
