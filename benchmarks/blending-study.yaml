@@ -12,6 +12,7 @@ blending:
     single_best: {}
     mean: {}
     caruana: {}
+    caruana_3: {use: caruana, size: 3, display_name: caruana held to 3}
     stacking: {}
     cma_es: {cross_validate: false}  # That would take longer than all the other methods.
     auto: {}
