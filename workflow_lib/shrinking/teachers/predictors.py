@@ -154,6 +154,9 @@ def _is(kind: Callable[[Model], bool], model: Model) -> bool:
 
 
 def _names(model: Model) -> list[str] | None:
+    # FLAML gives the names that its own steps make, and finds its columns in a frame by itself.
+    if type(model).__module__.startswith("flaml."):
+        return None
     names = getattr(model, "feature_names_in_", None)
     if names is None and _is_catboost(model):
         names = model.feature_names_
