@@ -22,7 +22,7 @@ from workflow_lib.studies.shrink.findings import ShrinkFindings
 from workflow_lib.studies.shrink.gap import gap_closed, gap_interval
 from workflow_lib.studies.shrink.keys import ShrinkSettings
 from workflow_lib.studies.shrink.score_table import ShrinkScores
-from workflow_lib.studies.shrink.settings import SectionSettings
+from workflow_lib.studies.shrink.settings import ShrinkSectionSettings
 from workflow_lib.studies.shrink.stored import StoredModel, split_streams
 from workflow_lib.studies.shrink.targets import Target
 
@@ -76,7 +76,7 @@ def test_budgets_have_rivals_for_classes_and_numbers(tmp_path):
             "own": {"path": "own.csv", "label": "left"},
             "sales": {"path": "sales.csv", "label": "price", "task": "regression"},
         },
-        "shrink": {"trees": 12, "budgets": [0.0001, 0.1]},
+        "shrink": {"trees": 12, "budgets": [0.0001, 0.1, "9kB"]},
         "methods": ["kappa"],
     }
     printed = run_study(tmp_path, config, "--cores", "1").stdout
@@ -86,6 +86,10 @@ def test_budgets_have_rivals_for_classes_and_numbers(tmp_path):
         own = scores.loc[dataset]
         within = own.loc[["shrink_10%", "unlabelled_10%", "retrained_10%"], "bytes"]
         assert (within <= own.loc["full_forest", "bytes"] / 10).all()
+        within = own.loc[["shrink_9kB", "retrained_9kB"], "bytes"]
+        assert (within <= 9000).all() and own.loc["first_9kB", "size"] <= 9000 * 12 / own.loc[
+            "full_forest", "bytes"
+        ] + 1
         assert own[metric].notna().all() and "shrink_0.01%" not in own.index
     ratio = scores.loc["sales", "test_mae"]["boosted_10%"] / own.loc["full_forest", "test_mae"]
     page = (report / "index.html").read_text(encoding="utf-8")
@@ -225,7 +229,7 @@ def findings_of(aucs):
     table = pd.DataFrame(rows).assign(**others, max_bytes=np.nan)
     scores = ShrinkScores(table, [Target(2)], ["shrink"], ["first"], [METRICS["roc_auc"]])
     designs = dict.fromkeys(aucs, Design(0.5))
-    settings = SectionSettings(ShrinkSettings(sizes=2), {}, ["roc_auc"], 0.1, designs)
+    settings = ShrinkSectionSettings(ShrinkSettings(sizes=2), {}, ["roc_auc"], 0.1, designs)
     section = Section("")
     ShrinkFindings(scores.complete(), settings, "").add_to(section)
     return section.record()

@@ -112,7 +112,7 @@ def _filling(template: Template, count: int, tuner: Tuner, limit: ByteLimit) -> 
     """`count` trees with as many leaves as fit, to judge by the bytes of two very small fits."""
     two, four = (limit.weigh(tuner.probe(Candidate(template, count, leaves))) for leaves in (2, 4))
     leaves = 2 + 2 * (limit.max_bytes - two) / max(four - two, 1)
-    fitted_rows = np.count_nonzero(~tuner.held_out[0])
+    fitted_rows = int(np.count_nonzero(~tuner.held_out[0]))
     return Candidate(template, count, int(min(leaves, 2 * fitted_rows, MOST_LEAVES)))
 
 

@@ -11,7 +11,7 @@ from workflow_lib.report.section import Section
 from workflow_lib.studies.shrink.gap import gap_closed
 from workflow_lib.studies.shrink.plots import against_bytes, excess_by_dataset
 from workflow_lib.studies.shrink.score_table import CHANGED, TIE, ShrinkScores
-from workflow_lib.studies.shrink.settings import SectionSettings
+from workflow_lib.studies.shrink.settings import ShrinkSectionSettings
 from workflow_lib.studies.shrink.tables import ShrinkTables
 from workflow_lib.studies.shrink.targets import FULL, Rival, Target
 from workflow_lib.studies.shrink.wording import Wording
@@ -22,7 +22,7 @@ class ShrinkFindings:
     """`prefix` goes before the names of its files."""
 
     scores: ShrinkScores
-    settings: SectionSettings
+    settings: ShrinkSectionSettings
     prefix: str
 
     def add_to(self, section: Section) -> None:

@@ -66,7 +66,7 @@ class ScoringSettings:
 
 
 @dataclass(frozen=True)
-class SectionSettings:
+class ShrinkSectionSettings:
     """`methods` gives each method's targets. `unused` names the pruners that nothing calls."""
 
     shrink: ShrinkSettings

@@ -1,6 +1,6 @@
 """Rule shrink_full: fit each split's full model on all rows but the test rows."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -82,7 +82,10 @@ def _count_first(full: Model, target: Target, weigh: Callable[[Model], int]) -> 
     if target.max_bytes is None:
         return max(target.size or round((target.share or 0) * rounds), 1)
 
-    def bytes_of_first(count: int) -> float:
-        return np.nan_to_num(bytes_or_nan(first_rounds(full, count), weigh), nan=np.inf)
+    most = target.max_bytes
 
-    return max(bisect_right(range(1, rounds + 1), target.max_bytes, key=bytes_of_first), 1)
+    def is_too_large(count: int) -> bool:
+        """So are trees that the format cannot hold, whose bytes are NaN."""
+        return not bytes_or_nan(first_rounds(full, count), weigh) <= most
+
+    return max(bisect_left(range(1, rounds + 1), True, key=is_too_large), 1)

@@ -13,7 +13,7 @@ from workflow_lib.report.section import Section
 from workflow_lib.studies.shrink.findings import ShrinkFindings
 from workflow_lib.studies.shrink.methods import metrics_for, rivals_at, unused_pruners_text
 from workflow_lib.studies.shrink.score_table import ShrinkScores
-from workflow_lib.studies.shrink.settings import SectionSettings
+from workflow_lib.studies.shrink.settings import ShrinkSectionSettings
 from workflow_lib.studies.shrink.targets import Target
 from workflow_lib.studies.shrink.wording import Wording
 
@@ -25,7 +25,7 @@ BY_BYTES = ("budget-", "Within a number of bytes")
 BY_SIZE = ("", "At a given size")
 
 
-def run(job: Job[SectionSettings]) -> None:
+def run(job: Job[ShrinkSectionSettings]) -> None:
     settings = job.settings
     chosen = settings.shrink
     rows = pd.DataFrame(
@@ -65,7 +65,7 @@ def _warn_of_excess(section: Section, rows: pd.DataFrame) -> None:
             )
 
 
-def _add_comparison(section: Section, settings: SectionSettings, given: ShrinkScores) -> None:
+def _add_comparison(section: Section, settings: ShrinkSectionSettings, given: ShrinkScores) -> None:
     scores = given.complete()
     _warn_of_gaps(section, given, scores, Wording(settings.shrink))
     if not scores.targets:

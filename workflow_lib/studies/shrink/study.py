@@ -25,7 +25,7 @@ from workflow_lib.studies.shrink.settings import (
     FullSettings,
     RivalSettings,
     ScoringSettings,
-    SectionSettings,
+    ShrinkSectionSettings,
     TeacherSettings,
 )
 from workflow_lib.studies.shrink.targets import FULL, Rival
@@ -64,7 +64,7 @@ def add_stages(plan: Plan, config: Keys) -> None:
         _add_dataset(plan, config, dataset, makers)
     if unused := _unused_pruners(config):
         print(unused_pruners_text(unused), file=sys.stderr)
-    settings = SectionSettings(
+    settings = ShrinkSectionSettings(
         chosen,
         {method.method: method.targets for method in makers.methods},
         config.metrics,

@@ -21,7 +21,7 @@ def unfitted_teacher(settings: TeacherSettings, classifies: bool, seed: int) -> 
     if not settings.members:
         return FAMILIES[settings.family].unfitted(classifies, settings.trees, seed)
     suits = is_classifier if classifies else is_regressor
-    members = []
+    members: list[tuple[str, Model]] = []
     for name, spec in sorted(settings.members.items()):
         with about(f"shrink.members.{name}"):
             member = _member(spec, settings.trees, classifies, named_rng(seed, name))
