@@ -1,7 +1,7 @@
 """Test error against flash, for `shrink(format="c")` and three rivals. It needs gcc.
 
 Each result replaces its line in flash.csv. `flash:shrink` or `flash:emlearn,m2cgen`
-measures only those, and `flash:none` prints the table from the file.
+measures only those, `flash:shrink:magic` only that task, and `flash:none` prints from the file.
 """
 
 from collections.abc import Iterator
@@ -45,8 +45,9 @@ class FlashResult:
     emlearn_inline: float = np.nan
 
 
-def measure(methods: str = ",".join(["shrink", *RIVALS])) -> Iterator[Row]:
-    for task in (*TWO_CLASSES, *MANY_CLASSES) if methods != "none" else ():
+def measure(methods: str = ",".join(["shrink", *RIVALS]), tasks: str = "") -> Iterator[Row]:
+    chosen = tasks.split(",") if tasks else (*TWO_CLASSES, *MANY_CLASSES)
+    for task in chosen if methods != "none" else ():
         train, test = parts_of(task)
         for method in methods.split(","):
             if method == "shrink":
@@ -110,7 +111,7 @@ def _record(results: list[FlashResult]) -> None:
 
 
 def _summary(table: pd.DataFrame) -> Iterator[Row]:
-    if set(table.method) != {"full", "shrink", *RIVALS}:
+    if len(table) < len(TWO_CLASSES + MANY_CLASSES) * (1 + len(BUDGETS) * (1 + len(RIVALS))):
         return
     full = table[table.method == "full"].set_index("task").error
     for budget in BUDGETS:

@@ -4,6 +4,7 @@ import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.shrinking.fit.base import Fit
+from workflow_lib.shrinking.fit.compact import Compact
 from workflow_lib.shrinking.fit.first_rounds import FirstRounds
 from workflow_lib.shrinking.fit.own_trees import OwnTrees
 from workflow_lib.shrinking.fit.regrowing import Regrowing
@@ -11,6 +12,7 @@ from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.teachers.base import Teacher
 
 FITS: list[type[Fit]] = [
+    Compact,
     Regrowing,
     OwnTrees,
     FirstRounds,
