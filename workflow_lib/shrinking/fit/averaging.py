@@ -31,14 +31,14 @@ SHARPNESS = 5.0
 REACH = 0.2
 """How far a row's value in a tree is expected to move when the splits are improved."""
 
-SEARCHED_OUTPUTS = 7
-"""With more classes, a tree is grown on this many random combinations of them."""
+MOST_OUTPUTS = 31
+COMBINATIONS = 15
+"""With more classes than the first, a tree is grown on the second many random combinations."""
 
 VALUE_BITS = 10
 """Leaves are short binary fractions, so that files compress."""
 
 REG = 2.0
-CLIP = 0
 
 
 @dataclass(frozen=True)
@@ -119,16 +119,12 @@ class _Mean:
             tree = self.grown[slot]
             tree = tree if self._constrained else resplit(tree, self._targets.rows, aims, weights)
             return self._refitted(tree, aims, weights)
-        if aims.shape[1] <= SEARCHED_OUTPUTS:
+        if aims.shape[1] <= MOST_OUTPUTS:
             tree = self._grower.grow(aims, weights, n_leaves, self._rules)
             return self._refitted(tree, aims, weights) if self._leaf_form else tree
         rng = np.random.default_rng([self._steps, slot])
-        mixing = np.linalg.qr(rng.normal(size=(aims.shape[1], SEARCHED_OUTPUTS)))[0]
-        if CLIP:
-            aims_ = np.clip(aims, -CLIP, 1 + CLIP)
-        tree = self._grower.grow(
-            (aims_ if CLIP else aims) @ mixing.astype(np.float32), weights, n_leaves, LeafRules()
-        )
+        mixing = np.linalg.qr(rng.normal(size=(aims.shape[1], COMBINATIONS)))[0]
+        tree = self._grower.grow(aims @ mixing.astype(np.float32), weights, n_leaves, LeafRules())
         even = np.full((len(tree.values), aims.shape[1]), 1 / aims.shape[1])
         return self._refitted(replace(tree, values=even), aims, weights)
 

@@ -13,7 +13,6 @@ from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
 from workflow_lib.shrinking.fit.growing import Grower, LeafRules
 from workflow_lib.shrinking.fit.link_loss import TINY, LinkLoss
-from workflow_lib.shrinking.fit.resplitting import resplit
 from workflow_lib.shrinking.fit.turns import Turns
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import Tree, TreeSum
@@ -26,14 +25,14 @@ GROWN_TREES = 120
 SWEEPS = 2
 """How often all leaves are refitted after each turn."""
 
-PRIOR = 5.0
+PRIOR = 1.0
 """The weight that holds a leaf at its present value."""
 
 SIZE_POWER = 0.4
 """A tree's share of the leaves grows with this power of the variance that it last explained."""
 
-ROUNDS = 0.5
-PLAN = "g"
+ROUNDS = 0.7
+"""The rounds are this many times the root of each output's leaves."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,9 @@ class Boosting:
         with Turns(self.threads, n_turns * count) as turns:
             for turn in range(n_turns):
                 sizes = _sizes(worth, spare, budget.largest_tree)
-                kind = PLAN[min(turn, len(PLAN) - 1)]
                 turns.take(
                     total,
-                    sizes.tolist() if kind == "g" else [None] * count,
+                    sizes.tolist(),
                     alone=turn == 0 and width == 1,
                 )
                 for _ in range(0 if budget.effort is Effort.TO_WEIGH else SWEEPS):
@@ -90,8 +88,7 @@ class _Sum:
 
     def propose(self, slot: int, n_leaves: int | None) -> BinnedTree:
         aims, weights = self.loss.newton(slot % self._width, self._grown.get(slot), self._steps)
-        if n_leaves is None:
-            return resplit(self._grown[slot], self._rows, aims, weights)
+        assert n_leaves
         return self._grower.grow(aims, weights, n_leaves, LeafRules(prior=PRIOR))
 
     def accept(self, slot: int, tree: BinnedTree, stale: bool) -> None:
@@ -101,7 +98,7 @@ class _Sum:
         self.loss.add(slot % self._width, tree.values[:, 0].copy(), tree.leaves)
         self._grown[slot] = tree
         self._steps += 1
-        if stale or PLAN != "g":
+        if stale:
             self.refit(slot)
 
     def refit(self, slot: int) -> float:

@@ -10,6 +10,8 @@ import numpy as np
 from workflow_lib.core.compiled import lean_helper, lean_kernel
 from workflow_lib.trees.form import Tree
 
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
 
 @lean_kernel
 def add_leaf_values(total: np.ndarray, leaves: np.ndarray, values: np.ndarray) -> None:
@@ -67,6 +69,13 @@ def project_row(row: np.ndarray) -> None:
 def project(table: np.ndarray) -> None:
     for row in range(len(table)):
         project_row(table[row])
+
+
+@lean_helper
+def luck(position: int, offset: float) -> float:
+    """Numbers from 0 to 1 that are spread evenly over any run of positions."""
+    turns = position * GOLDEN_RATIO + offset
+    return turns - np.floor(turns)
 
 
 def compact(probabilities: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from workflow_lib.core.compiled import lean_helper, lean_kernel
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
+from workflow_lib.shrinking.fit.kernels import luck
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import TreeSum
 
@@ -14,7 +15,6 @@ LEAST_HESSIAN = 0.03
 """A tree is grown on a sample of the rows with less, which stand for the others too."""
 
 TINY = 1e-12
-GOLDEN = (5**0.5 - 1) / 2
 IDENTITY, EXPONENTIAL, SHARES = range(3)
 
 
@@ -124,9 +124,8 @@ def _as_steps(
     """Turn pulls into targets. A hessian below the `least` becomes that or 0, right on average."""
     for row in range(len(pulls)):
         pulls[row] /= hessians[row]
-        luck = row * GOLDEN + offset
-        luck -= np.floor(luck)
-        hessians[row] = max(hessians[row], least) if hessians[row] > luck * least else 0.0
+        taken = hessians[row] > luck(row, offset) * least
+        hessians[row] = max(hessians[row], least) if taken else 0.0
     for row in range(len(pulls)):
         pulls[row] += values[leaves[row]]
 

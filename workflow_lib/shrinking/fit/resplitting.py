@@ -8,18 +8,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
-from workflow_lib.core.compiled import lean_helper, lean_kernel
+from workflow_lib.core.compiled import LEAN_OPTIONS, lean_helper, lean_kernel
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree, descend, part_rows
 from workflow_lib.shrinking.fit.growing import LEAST_GAIN
+from workflow_lib.shrinking.fit.kernels import luck
 from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 
-SEARCHED_ROWS = 16_384
+SEARCHED_ROWS = 8192
 """A larger node chooses its split on this many of its rows, which are in random order."""
 
-THIN = 1.0
-ALL_COUNT = 512
-GOLDEN = (5**0.5 - 1) / 2
+FEW_ROWS = 512
 
 
 class _Splits(NamedTuple):
@@ -29,12 +29,8 @@ class _Splits(NamedTuple):
 
 
 class _Losses(NamedTuple):
-    """What rows lose in leaves. A leaf lists its outputs that are not 0, as few of many are."""
-
     targets: np.ndarray
     weights: np.ndarray
-    leaf_ends: np.ndarray
-    outputs: np.ndarray
     values: np.ndarray
 
 
@@ -47,8 +43,6 @@ class _Work(NamedTuple):
     row_costs: np.ndarray
     costs: np.ndarray
     old_sides: np.ndarray
-    thin: float
-    searched: int
 
 
 def resplit(
@@ -59,11 +53,7 @@ def resplit(
     `targets` is (rows, outputs). The tree may have no constraint, which a moved split would void.
     """
     splits = _Splits(tree.column.copy(), tree.sides.copy(), tree.children)
-    leaf, outputs = np.nonzero((tree.values != 0) | (targets.shape[1] == 1))
-    leaf_ends = np.searchsorted(leaf, np.arange(len(tree.values) + 1)).astype(np.uint32)
-    losses = _Losses(
-        targets, weights, leaf_ends, outputs.astype(np.uint32), tree.values[leaf, outputs]
-    )
+    losses = _Losses(targets, weights, tree.values.astype(np.float32))
     order = np.arange(len(rows), dtype=np.uint32)
     work = _Work(
         order=order,
@@ -71,8 +61,6 @@ def resplit(
         walking=np.empty_like(order),
         reached=np.empty(len(rows), dtype=np.int32),
         spans=np.tile([0, len(rows)], (len(tree.column), 1)),
-        thin=THIN,
-        searched=SEARCHED_ROWS,
         row_costs=np.empty(len(rows)),
         costs=np.empty(rows.bins.starts[-1]),
         old_sides=np.empty(tree.sides.shape[1], dtype=np.uint8),
@@ -102,7 +90,7 @@ def _resplit(
     for split in range(len(column)):
         start, stop = work.spans[split, 0], work.spans[split, 1]
         rows = work.order[start:stop]
-        searched = rows[: work.searched]
+        searched = rows[:SEARCHED_ROWS]
         old_cells = codes[column[split]]
         for at in range(len(old_sides)):
             old_sides[at] = sides[split, at]
@@ -140,31 +128,39 @@ def _row_costs(
         row = rows[slot]
         own, other = leaves[row], np.uint32(~work.reached[slot])
         if losses.targets.shape[1] == 1:
-            first, second = losses.values[own], losses.values[other]
+            first, second = losses.values[own, 0], losses.values[other, 0]
             cost = (first - second) * (first + second - 2 * losses.targets[row, 0])
         else:
-            cost = _loss(losses, row, own) - _loss(losses, row, other)
+            cost = _excess(losses.values[own], losses.values[other], losses.targets[row])
         sign = 1 - 2 * np.int64(work.old_sides[cells[row]])
         work.row_costs[slot] = cost * losses.weights[row] * sign
+
+
+@register_jitable(fastmath={"reassoc"}, **LEAN_OPTIONS)  # So that the sum uses vectors.
+def _excess(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> float:
+    """How much further `first` is from the target than `second`, in squared distance."""
+    total = np.float32(0)
+    for at in range(len(target)):
+        total += (first[at] - second[at]) * (first[at] + second[at] - target[at] - target[at])
+    return float(total)
 
 
 @lean_helper
 def _bin_costs(rows: np.ndarray, listed: np.ndarray, ends: np.ndarray, work: _Work) -> float:
     """Sum the rows' costs in each listed bin, and return their total.
 
-    In a large node, rows that hardly care are sampled, and those taken stand for the others.
+    In a large node, rows that care less than the mean are sampled, and stand for the others.
     """
     costs, row_costs, taken = work.costs, work.row_costs, work.walking
     for at in range(len(costs)):
         costs[at] = 0.0
     least = 0.0
-    for slot in range(len(rows) if len(rows) > ALL_COUNT else 0):
-        least += abs(row_costs[slot]) * (work.thin / len(rows))
+    for slot in range(len(rows) if len(rows) > FEW_ROWS else 0):
+        least += abs(row_costs[slot]) * (1 / len(rows))
     count = np.uint64(0)
     for slot in range(len(rows)):
-        luck = slot * GOLDEN
         taken[count] = slot
-        count += np.uint64(abs(row_costs[slot]) > least * (luck - np.floor(luck)))
+        count += np.uint64(abs(row_costs[slot]) > least * luck(slot, 0.0))
     total = 0.0
     for slot in taken[:count]:
         row = rows[slot]
@@ -173,16 +169,6 @@ def _bin_costs(rows: np.ndarray, listed: np.ndarray, ends: np.ndarray, work: _Wo
         for bin_ in listed[ends[row] : ends[row + 1]]:
             costs[bin_] += cost
     return total
-
-
-@lean_helper
-def _loss(losses: _Losses, row: int, leaf: int) -> float:
-    """The squared distance from the row's target to the leaf, less that to 0."""
-    loss = 0.0
-    for at in range(losses.leaf_ends[leaf], losses.leaf_ends[leaf + 1]):
-        value = losses.values[np.uint64(at)]
-        loss += value * (value - 2 * losses.targets[row, losses.outputs[np.uint64(at)]])
-    return loss
 
 
 @lean_helper
