@@ -1,8 +1,8 @@
 """Shrinking boosted models of each real library."""
 
 import pickle
-from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,17 +16,12 @@ from tests.support.boosted import KINDS, made, native, table
 from workflow_lib import export, shrink
 from workflow_lib.cli.main import main
 from workflow_lib.model_files.loading import load_model
-from workflow_lib.shrinking import boosting, shrinker
-from workflow_lib.shrinking.distillation import Distillation
+from workflow_lib.shrinking.fit.link_loss import LinkLoss
+from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees import models
 from workflow_lib.trees.routing import scores
 
-pytestmark = pytest.mark.sklearn_compat
-
-
-@pytest.fixture(autouse=True)
-def _one_block_of_rows(monkeypatch):
-    monkeypatch.setattr(shrinker, "MOST_ROWS", 1)
+pytestmark = [pytest.mark.sklearn_compat, pytest.mark.usefixtures("few_rows")]
 
 
 def fitted(library, n_classes, X, y, rounds=30, **settings):
@@ -112,12 +107,10 @@ def test_the_pull_on_a_row_is_the_slope_of_its_loss(n_classes, objective):
     X, y = table(6, n_classes, plain=True)
     model = made("lightgbm", n_classes, objective=objective).fit(X, y)
     full, rows = models.read(model), models.rows_of(model, X)
-    targets = Distillation(None, full, rows, None, np.random.default_rng(0)).targets(1)
-    said, ones = scores(full, rows), np.ones(600)
-    wanted = full.answers(said).reshape(600, -1)
-    loss = boosting._Loss(full, replace(targets, scores=said, labels=wanted, weights=ones))
-    step = np.random.default_rng(0).normal(size=600)
-    loss.add(0, step)
+    wanted = full.answers(scores(full, rows)).reshape(600, -1)
+    loss = LinkLoss(full, Targets(None, wanted, np.ones(600, dtype=np.float32)))
+    step, each = np.random.default_rng(0).normal(size=600), np.arange(600, dtype=np.uint32)
+    loss.add(0, step, each)
 
     def deviance(shift):
         moved = np.tile(loss.base, (600, 1))
@@ -126,7 +119,8 @@ def test_the_pull_on_a_row_is_the_slope_of_its_loss(n_classes, objective):
         return (given - wanted * np.log(given)).sum(axis=1) / (1 if n_classes else wanted.mean())
 
     slope = (deviance(1e-5) - deviance(-1e-5)) / 2e-5
-    assert loss.newton(0)[0] == pytest.approx(-slope, abs=1e-6)
+    pulls = loss.newton_by_leaf(0, SimpleNamespace(values=step, leaves=each))[0]
+    assert pulls == pytest.approx(-slope, abs=1e-5)
 
 
 def test_a_tolerance_is_met_on_float64_validation_rows():

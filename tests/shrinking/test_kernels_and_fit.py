@@ -7,12 +7,17 @@ from sklearn.ensemble import RandomForestClassifier
 
 from tests.support.forests import KINDS, task
 from workflow_lib.pools import synthetic
-from workflow_lib.shrinking import kernels
-from workflow_lib.shrinking.kernels import expanded, mean_probabilities
-from workflow_lib.shrinking.selection import PRIOR_ROWS, Selector
+from workflow_lib.shrinking.fit import kernels
+from workflow_lib.shrinking.fit.kernels import expanded, mean_probabilities
+from workflow_lib.shrinking.fit.own_trees import PRIOR_ROWS, OwnTrees
+from workflow_lib.shrinking.labels import GivenRows
+from workflow_lib.shrinking.options import Means, Options
+from workflow_lib.shrinking.targets.mixing import mixed, with_gaps
+from workflow_lib.shrinking.teachers.tree_teacher import TreeTeacher
 from workflow_lib.trees.models import read
 from workflow_lib.trees.out_of_bag import out_of_bag
 from workflow_lib.trees.routing import route
+from workflow_lib.trees.rows import AbsentIsMissing
 
 
 @pytest.mark.sklearn_compat
@@ -49,8 +54,9 @@ def test_projection_finds_the_nearest_probabilities():
 def small_selector(refit):
     X, y = task()
     forest = RandomForestClassifier(6, max_leaf_nodes=5, random_state=0).fit(X, y)
-    rows, rng = X.to_numpy(np.float32), np.random.default_rng(0)
-    return read(forest).trees, Selector(forest, read(forest), rows, None, refit, rng)
+    teacher = TreeTeacher(forest, GivenRows(X), None)
+    options = Options(Means.REFIT if refit else Means.KEEP)
+    return teacher.outline.trees, OwnTrees(teacher, options, np.random.default_rng(0))
 
 
 def test_leaves_converge_to_the_bounded_least_squares_solution():
@@ -111,3 +117,19 @@ def test_out_of_bag_figures_match_the_forest_and_need_its_own_rows():
     ]
     np.testing.assert_allclose(evidence.means(most=1), alone)
     assert out_of_bag(forest, trees, rows[::-1], np.arange(200)) is None
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, AbsentIsMissing])
+def test_sparse_rows_take_each_cell_from_a_parent_stored_or_not(kind):
+    rng = np.random.default_rng(0)
+    first, second = (kind(sparse.random(200, 9, 0.4, "csr", np.float32, rng)) for _ in range(2))
+    first.data[::5] = 0  # A stored zero is no gap to XGBoost.
+    rows = mixed(first, second, np.zeros(9, dtype=bool), rng)
+    ours, one, other = (np.nan_to_num(part.toarray(), nan=-1) for part in (rows, first, second))
+    assert type(rows) is kind and ((ours == one) | (ours == other)).all()
+    assert 0.4 < (ours == one)[one != other].mean() < 0.6
+    expected = rows.toarray()
+    expected[[3, 5], [0, 8]] = np.nan
+    np.testing.assert_array_equal(
+        with_gaps(rows, np.array([3, 5]), np.array([0, 8])).toarray(), expected
+    )

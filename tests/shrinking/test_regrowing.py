@@ -1,8 +1,6 @@
-"""Regrowing: its kernels against slow twins, and what `shrink` promises of the result."""
+"""What `shrink` promises of a regrown forest."""
 
-import itertools
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,97 +13,16 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.model_files.pickles import pickled_bytes
-from workflow_lib.shrinking.bins import Bins
-from workflow_lib.shrinking.cutting import cut
-from workflow_lib.shrinking.growing import grow
-from workflow_lib.shrinking.regrowing import SHARPNESS, add_focus
-from workflow_lib.shrinking.resplitting import resplit
-from workflow_lib.trees.routing import route
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
 
 X, y = task(400)
 FRESH = task(2000, seed=1)
-EDGES = [0.5, 1.5, 2.5, float(np.finfo(np.float32).max)]
-BINS = Bins(np.arange(3), np.arange(0, 16, 5), np.tile([*EDGES, np.nan], 3))
-SPLITS = list(itertools.product(range(3), EDGES, (False, True)))
 
 
 @pytest.fixture(scope="module")
 def forest():
     return ensemble.RandomForestClassifier(60, random_state=0).fit(X, y)
-
-
-def problem(seed):
-    """Rows with gaps, their bins, targets and weights."""
-    rng = np.random.default_rng(seed)
-    rows = rng.choice(np.float32([0, 1, 2, 3, np.nan]), (300, 3))
-    return rows, BINS.codes(rows), rng.normal(size=(300, 1 + seed % 2)), 0.5 + rng.random(300)
-
-
-def loss(tree, rows, targets, weights):
-    return weights @ ((targets - tree.values[route([tree], rows)[0]]) ** 2).sum(axis=1)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_stump_is_the_best_of_all(seed):
-    rows, codes, targets, weights = problem(seed)
-
-    def least(column, edge, missing_right):
-        right = np.where(np.isnan(rows[:, column]), missing_right, rows[:, column] > edge)
-        sides = [(targets[side], weights[side]) for side in (right, ~right) if side.any()]
-        return sum(w @ ((t - np.average(t, 0, w)) ** 2).sum(axis=1) for t, w in sides)
-
-    stump = grow(BINS, codes, targets, weights, 2, prior=0).tree
-    best = min(itertools.starmap(least, SPLITS))
-    assert loss(stump, rows, targets, weights) == pytest.approx(best)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_each_split_in_turn_becomes_the_best_for_its_subtrees(seed):
-    rows, codes, targets, weights = problem(seed)
-    grown = grow(BINS, codes, targets[::-1].copy(), weights, 7)
-    assert np.array_equal(grown.leaves, route([grown.tree], rows)[0])
-    ours, leaves = resplit(grown.tree, BINS, codes, targets, weights)
-    assert np.array_equal(leaves, route([ours], rows)[0])
-    names, tree = ("column", "threshold", "missing_right"), grown.tree
-
-    def moved(split, test):
-        fields = {name: getattr(tree, name).copy() for name in names}
-        for name, value in zip(names, test, strict=True):
-            fields[name][split] = value
-        return replace(tree, **fields)
-
-    for split in range(6):
-        best = min(loss(moved(split, test), rows, targets, weights) for test in SPLITS)
-        tree = moved(split, [getattr(ours, name)[split] for name in names])
-        assert loss(tree, rows, targets, weights) == pytest.approx(best)
-
-
-def test_a_cut_tree_holds_the_means_of_its_old_leaves():
-    rows, codes, targets, _ = problem(0)
-    grown = grow(BINS, codes, targets, np.ones(300), 20, prior=0)
-    tree, merged = cut(grown.tree, 8, probabilities=False)
-    leaves = route([tree], rows)[0]
-    assert 1 < len(tree.values) <= 8 and np.array_equal(leaves, merged[grown.leaves])
-    means = [targets[leaves == leaf].mean(axis=0) for leaf in range(len(tree.values))]
-    np.testing.assert_allclose(tree.values, means)
-
-
-def test_the_focused_problem_has_the_slope_of_the_loss_in_either_form():
-    wanted, others, own = np.random.default_rng(0).random((3, 50, 1))
-    aims, weights = 2 * wanted - others, np.ones(50)
-    add_focus(aims, weights, wanted, others, own, 2, 3.0, 1e-5)
-
-    def slope(share):
-        return share + 3 * np.sin(np.arctan(SHARPNESS * (share - 0.5))) / 2
-
-    expected = slope((others + own) / 2) - slope(wanted)
-    np.testing.assert_allclose(weights[:, None] * (own - aims) / 2, expected, atol=1e-6)
-    wide = [np.hstack([1 - table, table]) for table in (wanted, others, own)]
-    both = 2 * wide[0] - wide[1]
-    add_focus(both, np.ones(50), *wide, 2, 3.0, 1e-5)
-    np.testing.assert_allclose(both[:, 1:], aims, atol=1e-6)
 
 
 def test_without_labels_it_copies_the_answers_and_bounds_the_changed_ones(forest):

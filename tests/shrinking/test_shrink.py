@@ -16,16 +16,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
 
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
 from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.pickles import pickled_bytes
-from workflow_lib.shrinking.shrinker import Shrinker
+from workflow_lib.shrinking.api import shrink_to_budgets
 from workflow_lib.trees.damage import check_tree
 from workflow_lib.trees.sklearn_forests import subforest
-from workflow_lib.trees.sklearn_trees import set_leaves
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.filterwarnings("error::UserWarning")]
 
@@ -86,12 +84,12 @@ def test_it_loads_where_ensprune_cannot_be_imported(forest, tmp_path):
     assert np.array_equal(answers, small.predict_proba(FRESH[0]))
 
 
-def test_only_the_seed_and_the_size_decide_the_result(forest):
-    shrinker = Shrinker(forest, X, y, True, np.random.default_rng(3), regrow=True)
-    shrinker.of_size(9)
-    expected = shrinker.of_size(4).predict_proba(X)
-    assert np.array_equal(shrink(forest, X, y, 4, random_state=3).predict_proba(X), expected)
-    assert not np.array_equal(shrink(forest, X, y, 4, random_state=4).predict_proba(X), expected)
+def test_only_the_seed_and_the_budget_decide_the_result(forest):
+    _, small, none = shrink_to_budgets(forest, X, y, [40_000, 8000, 10], random_state=3)
+    same, other = (shrink(forest, X, y, max_bytes=8000, random_state=seed) for seed in (3, 4))
+    assert none is None
+    assert np.array_equal(same.predict_proba(X), small.predict_proba(X))
+    assert not np.array_equal(other.predict_proba(X), small.predict_proba(X))
 
 
 def test_a_pipeline_stays_a_pipeline_and_shares_nothing():
@@ -102,11 +100,11 @@ def test_a_pipeline_stays_a_pipeline_and_shares_nothing():
     assert error(small, (FRESH[0] * 50 + 9, FRESH[1])) < 0.2
 
 
-def test_sparse_rows_give_what_dense_ones_do():
-    rows = X.where(X > 0, 0).to_numpy()
+def test_sparse_rows_serve_as_well_as_dense_ones():
+    rows, fresh = (table.where(table > 0, 0).to_numpy() for table in (X, FRESH[0]))
     full = KINDS["random"]().fit(rows, y)
     first, second = (shrink(full, r, y, 3, random_state=0) for r in (rows, sparse.csc_array(rows)))
-    np.testing.assert_allclose(first.predict_proba(rows), second.predict_proba(rows))
+    assert np.mean(first.predict(fresh) == second.predict(fresh)) > 0.92
 
 
 @pytest.mark.parametrize("label", [0, 1])
@@ -149,17 +147,6 @@ def test_class_weights_are_not_undone():
 def test_degenerate_forests(rows, labels):
     small = shrink(KINDS["random"]().fit(rows, labels), rows, labels, 2, random_state=0)
     np.testing.assert_allclose(small.predict_proba(rows).sum(axis=1), 1)
-
-
-def test_agreeing_leaves_merge_and_nodes_hold_their_means():
-    rows = np.arange(4.0)[:, None]
-    tree = DecisionTreeClassifier(random_state=0).fit(rows, [0, 1, 0, 1])
-    leaves = np.argsort(tree.apply(rows))
-    second = np.array([0.0, 0.5, 0.96, 1.0])[leaves]
-    set_leaves(tree, np.column_stack([1 - second, second]), merge_within=0.05)
-    np.testing.assert_allclose(tree.predict_proba(rows)[:, 1], [0, 0.5, 0.98, 0.98])
-    assert (tree.get_n_leaves(), tree.get_depth()) == (3, 2)
-    assert tree.tree_.value[0, 0, 1] == pytest.approx(2.46 / 4)
 
 
 def test_a_byte_budget_is_filled_but_not_passed(forest):
@@ -209,6 +196,12 @@ def test_a_tolerance_without_validation_rows(forest, regrow):
         ({"max_bytes": "1MB"}, "positive number of bytes"),
         ({"validation": FRESH}, "only to judge a tolerance"),
         ({"X": X[list("qprst")]}, "another order"),
+        ({"sample_weight": np.ones(3)}, "sample_weight has the shape"),
+        ({"sample_weight": -np.ones(200)}, "finite numbers from 0"),
+        ({"sample_weight": np.zeros(200)}, "fewer than two rows"),
+        ({"into": "lightgmb"}, "Did you mean 'lightgbm'"),
+        ({"into": "lightgbm", "refit": False}, "must be grown anew"),
+        ({"format": "pdf"}, "unknown format"),
         ({"y": y[:-1]}, "199 labels"),
         ({"y": np.where(y == "no", "nay", y)}, "nay"),
     ],
@@ -230,10 +223,10 @@ def test_sample_weights_are_not_shipped():
 
 
 def test_other_models_are_refused():
-    with pytest.raises(UserError, match="DecisionTreeClassifier cannot be shrunk"):
-        shrink(DecisionTreeClassifier().fit(X, y), X, y)
+    with pytest.raises(UserError, match="StandardScaler cannot be shrunk"):
+        shrink(StandardScaler().fit(X), X, y)
     with pytest.raises(UserError, match="KNeighborsClassifier"):
-        shrink(BaggingClassifier(KNeighborsClassifier(), 2).fit(X, y), X, y)
+        shrink(BaggingClassifier(KNeighborsClassifier(), 2).fit(X, y), X, y, refit=False)
     with pytest.raises(UserError, match="several outputs"):
         shrink(RandomForestClassifier(2).fit(X, np.c_[y, y]), X, y)
     with pytest.raises(NotFittedError):

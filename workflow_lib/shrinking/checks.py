@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import rankdata
 
+from workflow_lib.core.chunks import chunks
 from workflow_lib.core.errors import UserError
 from workflow_lib.pools.members import take_rows
 from workflow_lib.shrinking.teachers.base import Teacher
@@ -82,8 +83,8 @@ def _untouched(teacher: Teacher, kept: list[int]) -> Model:
 def _counted(form: TreeSum, rows: Table) -> TreeSum:
     """With the given rows in each leaf, by which SHAP values and importances are weighed."""
     trees = []
-    for start in range(0, len(form.trees), 64):
-        batch = form.trees[start : start + 64]
+    for chunk in chunks(len(form.trees), rows.shape[0] // 8):
+        batch = form.trees[chunk]
         for tree, leaves in zip(batch, route(batch, rows, dtype=form.dtype), strict=True):
             trees.append(replace(tree, rows=np.bincount(leaves, minlength=len(tree.values))))
     return replace(form, trees=trees)
@@ -120,9 +121,9 @@ def _rises(tree: Tree, monotonic: np.ndarray) -> bool:
 def _stays_apart(tree: Tree, sets: tuple[frozenset[int], ...]) -> bool:
     """Whether the columns on each path are all in one of the sets."""
     allowed = {0: sets}
-    for split, (column, children) in enumerate(zip(tree.column.tolist(), tree.children.tolist())):  # noqa: B905
+    for split, column in enumerate(tree.column.tolist()):
         left = tuple(one for one in allowed.pop(split) if column in one)
         if not left:
             return False
-        allowed |= {child: left for child in children if child >= 0}
+        allowed |= {child: left for child in tree.children[split].tolist() if child >= 0}
     return True

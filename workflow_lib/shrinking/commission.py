@@ -83,7 +83,7 @@ class Commission:
             held = GivenRows.checked(self._classes, X, y)
         judge = Court(self._model, self._given, self._classes, self._prepare, self._rng).judge(held)
         guards = self._request.metric is None and self._classes is not None
-        return Account(within_tolerance(judge, tolerance, self._metric, guards), judge.sentence)
+        return within_tolerance(judge, tolerance, self._metric, guards)
 
     @cached_property
     def _shrinker(self) -> Shrinker:

@@ -79,9 +79,8 @@ class Grower:
         self._signs = outline.monotonic[columns].astype(np.int64)
         self._coded = np.isin(np.arange(len(columns)), list(rows.bins.categories))
         sets = [columns] if outline.interactions is None else outline.interactions
-        self._sets = np.array([np.isin(columns, list(one)) for one in sets]).reshape(
-            -1, len(columns)
-        )
+        members = [np.isin(columns, list(one)) for one in sets]
+        self._sets = np.array(members, dtype=bool).reshape(len(members), len(columns))
         self._kept = local()
 
     def grow(

@@ -1,12 +1,14 @@
 """The smallest student that loses at most a tolerance, given a way to judge one."""
 
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, Metric, positive_class
+from workflow_lib.shrinking.account import Account
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.search.criteria import Criterion
 from workflow_lib.shrinking.search.judges import Judge, answers_of
@@ -22,7 +24,7 @@ TREE_COST = 3.0
 """About what scikit-learn's pickle takes for a tree, in leaves."""
 
 
-def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: bool) -> Model:
+def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: bool) -> Account:
     """With `guards`, each class's recall and the ranking are protected too."""
     shrinker, hearings = judge.shrinker, judge.hearings
     full = _joined([hearing.full for hearing in hearings])
@@ -65,16 +67,30 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         last = max(shrinker.n_rounds - 1, 1)
         step = first_size(holds, last, 1.2)
     if step <= last:
-        return candidate(shrinker, step)
-    whole = shrinker.whole()
-    if whole is None:
-        raise UserError(
-            f"no small model can be shown to be within {tolerance:g}: the largest that was tried "
-            f"may lose {criterion.bound(said(last), full):.3g} in {metric.label}. {judge.sentence} "
-            "Allow more, give labelled validation rows, or ask for max_bytes."
+        return Account(candidate(shrinker, step), judge.sentence)
+    if (whole := shrinker.whole()) is not None:
+        warnings.warn(
+            f"No smaller model is within {tolerance:g}: all trees are kept.", stacklevel=2
         )
-    warnings.warn(f"No smaller model is within {tolerance:g}: all trees are kept.", stacklevel=2)
-    return whole
+        return Account(whole, judge.sentence)
+    bound = f"{criterion.bound(said(last), full):.3g} in {metric.label}"
+    if judge.likely_truth is not None:
+        # A teacher of another kind cannot stand as its own student, so the closest one may.
+        small, full = (replace(one, y=judge.likely_truth) for one in (said(last), full))
+        if replace(criterion, guards=False, by_agreement=False).holds(small, full):
+            note = (
+                f"That bound is {bound} even for the closest model, which was kept. It is within "
+                f"{tolerance:g} on labels drawn from the given model's own answers."
+            )
+            warnings.warn(
+                f"{judge.sentence} {note} Give validation rows for a smaller model.", stacklevel=2
+            )
+            return Account(candidate(shrinker, last), f"{judge.sentence} {note}")
+    raise UserError(
+        f"no small model can be shown to be within {tolerance:g}: the largest that was tried may "
+        f"lose {bound}. {judge.sentence} Allow more, give labelled validation rows, or ask for "
+        "max_bytes."
+    )
 
 
 def _leaves(step: int) -> float:

@@ -54,6 +54,8 @@ class Judge:
         How many real rows stand behind the hearings.
     sentence : str
         Says which way was used.
+    likely_truth : (rows,) or None
+        For agreement where there are labels: ones that the model's own answers make likely.
     """
 
     shrinker: Shrinker
@@ -62,6 +64,7 @@ class Judge:
     by_agreement: bool
     rows: int
     sentence: str
+    likely_truth: np.ndarray | None = None
 
 
 class Court:
@@ -125,10 +128,23 @@ class Court:
             "The tolerance was judged by agreement with the given model, which bounds the loss, "
             f"because {reason}."
         )
-        hearings = [self._hearing(shrinker, self._model, between)]
-        return Judge(
-            shrinker, hearings, self._classes, True, min(len(held), len(between)), sentence
-        )
+        hearing = self._hearing(shrinker, self._model, between)
+        rows = min(len(held), len(between))
+        likely = self._likely_truth(hearing.full)
+        return Judge(shrinker, [hearing], self._classes, True, rows, sentence, likely)
+
+    def _likely_truth(self, full: Answers) -> np.ndarray | None:
+        """Classes drawn by the model's probabilities, or its numbers with errors like its own."""
+        given = self._given
+        if given.truth is None:
+            return None
+        if full.probabilities is not None:
+            luck = self._rng.random((len(full.y), 1))
+            return (full.probabilities.cumsum(axis=1)[:, :-1] < luck).sum(axis=1)
+        usable = np.arange(len(given)) if given.weights is None else np.flatnonzero(given.weights)
+        own = given.take(self._rng.choice(usable, len(full.y)))
+        said = answers_of(self._model, own.X, own.truth, None)
+        return full.predicted + said.y - said.predicted
 
     def _on_folds(self) -> Judge | None:
         """Copies of the model, each fitted without one fold. None if they are not like it.

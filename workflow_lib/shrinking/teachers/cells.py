@@ -25,6 +25,7 @@ class Cells:
     """
 
     def __init__(self, X: Table) -> None:
+        X = X.to_pandas() if hasattr(X, "to_pandas") else X
         self._like = X if sparse.issparse(X) or isinstance(X, pd.DataFrame) else np.asarray(X)
         if self._like.ndim != 2:
             raise UserError(

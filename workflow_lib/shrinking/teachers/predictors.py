@@ -1,6 +1,7 @@
 """One face for anything that predicts: its classes, its columns and its checked answers."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -14,11 +15,13 @@ from workflow_lib.pools.members import take_rows
 from workflow_lib.shrinking.labels import count_rows, positions_in
 from workflow_lib.trees import models
 from workflow_lib.trees.calibrated import innermost, is_wrapped
-from workflow_lib.trees.form import Model, Table
+from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.library import SEVERAL_OUTPUTS
+from workflow_lib.trees.routing import scores
 from workflow_lib.trees.wrappers import unwrapped
 
 PROBED_ROWS = 32
+ROUTED_ROWS = 5000
 SUM_WITHIN = 0.01
 """Probabilities in float16, or rounded for a reply, do not quite add up to 1."""
 
@@ -45,13 +48,25 @@ class TreePredictor:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._form: TreeSum | None = None
+        self._untried = True
         library = models.library_of(model)
         self.classes = library.classes
         self.column_names = _names(model) if innermost(model)[1] else library.column_names
 
     def answers(self, X: Table) -> np.ndarray:
-        said = _asked(self._model, lambda: models.answers(self._model, X))
+        said = _asked(self._model, lambda: self._said(X))
         return _checked(self._model, np.asarray(said, dtype=float), self.classes, count_rows(X))
+
+    def _said(self, X: Table) -> np.ndarray:
+        """Many rows go through our own walk, which is quicker, once it has passed its check."""
+        if self._untried and count_rows(X) >= ROUTED_ROWS:
+            self._untried = False
+            with suppress(models.Unreadable):
+                self._form = models.read_checked(self._model, X)
+        if self._form is None:
+            return models.answers(self._model, X)
+        return self._form.answers(scores(self._form, models.rows_of(self._model, X)))
 
 
 class AnyPredictor:
