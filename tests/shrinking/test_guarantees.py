@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lightgbm import LGBMRegressor
 from sklearn import ensemble
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -149,7 +148,7 @@ def test_a_new_fit_is_one_line_in_the_table_and_cannot_go_round_the_check(monkey
 
 def test_counts_come_from_the_given_rows():
     small = shrink(
-        LGBMRegressor(n_estimators=30, verbose=-1).fit(X, signal(X)), X, size=3, random_state=0
+        made("lightgbm", 0, n_estimators=30).fit(X, signal(X)), X, size=3, random_state=0
     )
     nodes = small.booster_.trees_to_dataframe()
     assert set(nodes.query("node_depth == 1")["count"]) == {500}

@@ -186,7 +186,7 @@ def test_a_teacher_of_sparse_rows_gets_sparse_rows():
     X, y = rows_for(2)
     rows = sparse.csr_matrix((3 * X.clip(lower=0)).astype(int))
     teacher = LogisticRegression().fit(rows, y)
-    assert_alike(shrink(teacher, rows, y, 10, into="lightgbm", random_state=0), teacher, rows)
+    assert_alike(shrink(teacher, rows, y, 10, random_state=0), teacher, rows)
 
 
 def test_members_are_matched_by_names_and_labels():

@@ -7,6 +7,7 @@ tie, so that leaves go where labels would change. Both are least at the targets.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,8 +17,8 @@ from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
 from workflow_lib.shrinking.fit.growing import Grower, LeafRules
 from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
-from workflow_lib.shrinking.fit.resplitting import resplit
-from workflow_lib.shrinking.fit.turns import Turns
+from workflow_lib.shrinking.fit.resplitting import Spread, resplit
+from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import Tree, TreeSum
 
@@ -37,8 +38,6 @@ COMBINATIONS = 15
 
 VALUE_BITS = 10
 """Leaves are short binary fractions, so that files compress."""
-
-REG = 2.0
 
 
 @dataclass(frozen=True)
@@ -71,16 +70,19 @@ class Averaging:
             if budget.effort is Effort.TO_WEIGH
             else next(PLANS[most] for most in PLANS if work <= most)
         )
-        with Turns(self.threads, len(plan) * count) as turns:
-            for turn in plan:
-                sizes = [(leaves + slot) // count if turn == "g" else None for slot in range(count)]
-                turns.take(mean, sizes, alone=len(mean.grown) < count)
+        steps = [(turn, slot) for turn in plan for slot in range(count)]
+        with ThreadPoolExecutor(self.threads) as workers:
+            for turn, slot in progress(steps, "Growing trees"):
+                if turn == "g":
+                    mean.regrow(slot, (leaves + slot) // count)
+                else:
+                    mean.resplit(slot, workers.map if self.threads > 1 else None)
         return replace(self.outline, trees=mean.trees(), base=0 * self.outline.base)
 
 
 def tree_count(budget: Budget, regression: bool) -> int:
-    """Five trees for a hundred leaves, and slowly more."""
-    count = (REG if regression else 1) * min(5 * (budget.leaves / 100) ** 0.4, 16)
+    """Five trees for a hundred leaves, and slowly more. A regressor takes twice as many."""
+    count = (1 + regression) * min(5 * (budget.leaves / 100) ** 0.4, 16)
     return max(min(round(count), int(budget.leaves / (3 + 2 * budget.tree_cost))), 1)
 
 
@@ -92,12 +94,13 @@ class _Mean:
 
     def __init__(self, settings: Averaging, targets: Targets, count: int) -> None:
         outline, answers = settings.outline, targets.answers
-        self.grown: dict[int, BinnedTree] = {}
+        self._grown: dict[int, BinnedTree] = {}
         self._outline = outline
         self._targets = targets
         self._leaf_form = settings.leaf_form
         self._focus = settings.focus if len(outline.base) > 1 else 0.0
-        self._centre, self._unit = 0.0, 1.0
+        self._centre = 0.0
+        self._unit = 1.0
         self._limits = 0.0, 1.0
         if outline.classes is None:
             self._centre = float(answers.mean())
@@ -110,45 +113,46 @@ class _Mean:
         self._rules = LeafRules((lowest, highest), simplex=self._wanted.shape[1] > 1)
         self._grower = Grower(targets.rows, outline)
         self._constrained = outline.monotonic.any() or outline.interactions is not None
-        self._steps = 0
+        self._rng = np.random.default_rng(0)
 
-    def propose(self, slot: int, n_leaves: int | None) -> BinnedTree:
-        """A new tree of `n_leaves`, or with None better splits for the tree that is there."""
-        aims, weights = self._aims(slot, 1.0 if n_leaves else REACH)
-        if n_leaves is None:
-            tree = self.grown[slot]
-            tree = tree if self._constrained else resplit(tree, self._targets.rows, aims, weights)
-            return self._refitted(tree, aims, weights)
-        if aims.shape[1] <= MOST_OUTPUTS:
+    def regrow(self, slot: int, n_leaves: int) -> None:
+        aims, weights = self._aims(slot, 1.0)
+        n_outputs = aims.shape[1]
+        if n_outputs <= MOST_OUTPUTS:
             tree = self._grower.grow(aims, weights, n_leaves, self._rules)
-            return self._refitted(tree, aims, weights) if self._leaf_form else tree
-        rng = np.random.default_rng([self._steps, slot])
-        mixing = np.linalg.qr(rng.normal(size=(aims.shape[1], COMBINATIONS)))[0]
+            self._put(slot, self._refitted(tree, aims, weights) if self._leaf_form else tree)
+            return
+        mixing = np.linalg.qr(self._rng.normal(size=(n_outputs, COMBINATIONS)))[0]
         tree = self._grower.grow(aims @ mixing.astype(np.float32), weights, n_leaves, LeafRules())
-        even = np.full((len(tree.values), aims.shape[1]), 1 / aims.shape[1])
-        return self._refitted(replace(tree, values=even), aims, weights)
+        even = np.full((len(tree.values), n_outputs), 1 / n_outputs)
+        self._put(slot, self._refitted(replace(tree, values=even), aims, weights))
 
-    def accept(self, slot: int, tree: BinnedTree, stale: bool) -> None:
-        if stale:
-            tree = self._refitted(tree, *self._aims(slot, REACH))
-        if slot in self.grown:
-            add_leaf_values(self._total, self.grown[slot].leaves, -self.grown[slot].values)
+    def resplit(self, slot: int, spread: Spread | None) -> None:
+        """Improve the splits and leaves of the tree that is there. Constraints fix its splits."""
+        aims, weights = self._aims(slot, REACH)
+        tree = self._grown[slot]
+        if not self._constrained:
+            tree = resplit(tree, self._targets.rows, aims, weights, spread)
+        self._put(slot, self._refitted(tree, aims, weights))
+
+    def _put(self, slot: int, tree: BinnedTree) -> None:
+        if slot in self._grown:
+            add_leaf_values(self._total, self._grown[slot].leaves, -self._grown[slot].values)
         add_leaf_values(self._total, tree.leaves, tree.values)
-        self.grown[slot] = tree
-        self._steps += 1
+        self._grown[slot] = tree
 
     def trees(self) -> list[Tree]:
         bins, n_categories = self._targets.rows.bins, self._outline.n_categories
-        trees = [grown.as_tree(bins, n_categories) for grown in self.grown.values()]
+        trees = [grown.as_tree(bins, n_categories) for grown in self._grown.values()]
         return [replace(tree, values=self._rounded(tree.values)) for tree in trees]
 
     def _aims(self, slot: int, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """The targets and weights for which a tree in this slot would leave the least loss."""
-        count = len(self.grown) + (slot not in self.grown)
+        count = len(self._grown) + (slot not in self._grown)
         values = np.zeros((1, self._wanted.shape[1]))
         leaves = np.zeros(len(self._wanted), dtype=np.uint32)
-        if slot in self.grown:
-            values, leaves = self.grown[slot].values, self.grown[slot].leaves
+        if slot in self._grown:
+            values, leaves = self._grown[slot].values, self._grown[slot].leaves
         aims, weights = np.empty_like(self._wanted), self._targets.weights.copy()
         set_aims(
             aims, weights, self._wanted, self._total, values, leaves, count, self._focus, reach

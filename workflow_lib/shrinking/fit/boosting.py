@@ -13,13 +13,13 @@ from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
 from workflow_lib.shrinking.fit.growing import Grower, LeafRules
 from workflow_lib.shrinking.fit.link_loss import TINY, LinkLoss
-from workflow_lib.shrinking.fit.turns import Turns
+from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import Tree, TreeSum
 
 LEAST_TURNS = 3
 MOST_TURNS = 8
-GROWN_TREES = 120
+GROWN_TREES = 90
 """How often all trees are grown: more often if they are few, until that many have been grown."""
 
 SWEEPS = 2
@@ -38,7 +38,6 @@ ROUNDS = 0.7
 @dataclass(frozen=True)
 class Boosting:
     outline: TreeSum
-    threads: int
 
     def fitted(self, targets: Targets, budget: Budget) -> TreeSum:
         """Each tree in turn is grown afresh, by a Newton step on what the others leave over."""
@@ -51,16 +50,13 @@ class Boosting:
         n_turns = 1 if budget.effort is Effort.TO_WEIGH else n_turns
         total = _Sum(self.outline, targets)
         worth = np.ones(count)
-        with Turns(self.threads, n_turns * count) as turns:
-            for turn in range(n_turns):
+        sweeps = 0 if budget.effort is Effort.TO_WEIGH else SWEEPS
+        for step in progress(range(n_turns * count), "Growing trees"):
+            if step % count == 0:
                 sizes = _sizes(worth, spare, budget.largest_tree)
-                turns.take(
-                    total,
-                    sizes.tolist(),
-                    alone=turn == 0 and width == 1,
-                )
-                for _ in range(0 if budget.effort is Effort.TO_WEIGH else SWEEPS):
-                    worth = np.array([total.refit(slot) for slot in range(count)])
+            total.regrow(step % count, sizes[step % count], step)
+            for _ in range(sweeps if (step + 1) % count == 0 else 0):
+                worth = np.array([total.refit(slot) for slot in range(count)])
         return replace(self.outline, trees=total.trees(), base=total.loss.base)
 
 
@@ -84,22 +80,15 @@ class _Sum:
         self._width = len(outline.base)
         self._grower = Grower(targets.rows, outline)
         self._grown: dict[int, BinnedTree] = {}
-        self._steps = 0
 
-    def propose(self, slot: int, n_leaves: int | None) -> BinnedTree:
-        aims, weights = self.loss.newton(slot % self._width, self._grown.get(slot), self._steps)
-        assert n_leaves
-        return self._grower.grow(aims, weights, n_leaves, LeafRules(prior=PRIOR))
-
-    def accept(self, slot: int, tree: BinnedTree, stale: bool) -> None:
-        if slot in self._grown:
-            old = self._grown[slot]
-            self.loss.add(slot % self._width, -old.values[:, 0], old.leaves)
-        self.loss.add(slot % self._width, tree.values[:, 0].copy(), tree.leaves)
+    def regrow(self, slot: int, n_leaves: int, draw: int) -> None:
+        output, old = slot % self._width, self._grown.get(slot)
+        aims, weights = self.loss.newton(output, old, draw)
+        tree = self._grower.grow(aims, weights, n_leaves, LeafRules(prior=PRIOR))
+        if old is not None:
+            self.loss.add(output, -old.values[:, 0], old.leaves)
+        self.loss.add(output, tree.values[:, 0].copy(), tree.leaves)
         self._grown[slot] = tree
-        self._steps += 1
-        if stale:
-            self.refit(slot)
 
     def refit(self, slot: int) -> float:
         """Take a Newton step on each leaf of a tree, within its monotonic bounds.

@@ -4,7 +4,6 @@ For a Newton step on any loss, the targets are -gradient / hessian and the weigh
 """
 
 from dataclasses import dataclass
-from threading import local
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +80,7 @@ class Grower:
         sets = [columns] if outline.interactions is None else outline.interactions
         members = [np.isin(columns, list(one)) for one in sets]
         self._sets = np.array(members, dtype=bool).reshape(len(members), len(columns))
-        self._kept = local()
+        self._store = np.empty(0, dtype=np.int32)
 
     def grow(
         self, targets: np.ndarray, weights: np.ndarray, n_leaves: int, rules: LeafRules
@@ -90,7 +89,7 @@ class Grower:
         rows = self._rows
         table, *units = whole_numbers(targets, weights)
         order = np.flatnonzero(weights).astype(np.uint32)
-        n_leaves = max(min(n_leaves, len(order)), 1)
+        n_leaves = max(min(int(n_leaves), len(order)), 1)
         most, lanes, n_outputs = 2 * n_leaves - 1, table.shape[1], targets.shape[1]
         nodes = _Nodes(
             links=np.full((most, 5), -1),
@@ -120,13 +119,12 @@ class Grower:
         return self._tree(nodes, count, order)
 
     def _histograms(self, lanes: int) -> np.ndarray:
-        """One store for each thread, since fresh memory is slow to touch."""
+        """One store for all trees, since fresh memory is slow to touch."""
         shape = self._rows.bins.starts[-1], lanes
-        if getattr(self._kept, "shape", None) != shape:
-            count = max(HISTOGRAM_BYTES // (4 * shape[0] * lanes), 4)
-            self._kept.shape = shape
-            self._kept.store = np.empty((min(count, 4096), *shape), dtype=np.int32)
-        return self._kept.store
+        if self._store.shape[1:] != shape:
+            count = np.clip(HISTOGRAM_BYTES // (4 * shape[0] * lanes), 4, 4096)
+            self._store = np.empty((count, *shape), dtype=np.int32)
+        return self._store
 
     def _tree(self, nodes: _Nodes, count: int, order: np.ndarray) -> BinnedTree:
         is_split = nodes.links[:count, LEFT] >= 0

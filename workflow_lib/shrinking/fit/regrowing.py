@@ -13,7 +13,6 @@ from workflow_lib.shrinking.teachers.base import Teacher
 from workflow_lib.trees.form import TreeSum
 
 HURRIED_ROWS = {Effort.TO_WEIGH: 2048, Effort.TO_JUDGE: 16_384}
-SCALE = 1.0
 
 
 class Regrowing:
@@ -24,7 +23,7 @@ class Regrowing:
         self._distillation = Distillation(teacher, rng)
         focus = FOCUS if options.for_labels else 0.0
         self._averaging = Averaging(teacher.outline, teacher.answer_range, focus, teacher.threads)
-        self._boosting = Boosting(teacher.outline, teacher.threads)
+        self._boosting = Boosting(teacher.outline)
 
     @staticmethod
     def suits(teacher: Teacher, options: Options) -> bool:
@@ -37,10 +36,10 @@ class Regrowing:
         """More leaves need more rows."""
         outline = self.teacher.outline
         if outline.averaged:
-            count = 40_000 + 150 * budget.leaves**0.75
+            count = 48_000 + 150 * budget.leaves**0.75
         else:  # Each class has its own trees, and they all learn from the same rows.
-            count = 30_000 + 30 * budget.leaves / len(outline.base) ** 0.5
-        return self._distillation.targets(HURRIED_ROWS.get(budget.effort, SCALE * count + 8000))
+            count = 34_000 + 32 * budget.leaves / len(outline.base) ** 0.5
+        return self._distillation.targets(HURRIED_ROWS.get(budget.effort, count))
 
     def fitted(self, targets: Targets, budget: Budget) -> TreeSum:
         if self.teacher.outline.averaged:

@@ -4,6 +4,7 @@ This is tree alternating optimisation (Carreira-Perpiñán and Tavallali, 2018).
 chosen as if its children were leaves; here it is chosen for the subtrees that they became.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ SEARCHED_ROWS = 8192
 """A larger node chooses its split on this many of its rows, which are in random order."""
 
 FEW_ROWS = 512
+LARGEST_SUBTREE = 0.6
+
+Spread = Callable[[Callable[[np.ndarray], None], list[np.ndarray]], Iterable[None]]
+"""Like `map`."""
 
 
 class _Splits(NamedTuple):
@@ -46,34 +51,65 @@ class _Work(NamedTuple):
 
 
 def resplit(
-    tree: BinnedTree, rows: BinnedRows, targets: np.ndarray, weights: np.ndarray
+    tree: BinnedTree,
+    rows: BinnedRows,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    spread: Spread | None = None,
 ) -> BinnedTree:
     """The tree with better splits, from the root down. A split stays unless another fits better.
 
     `targets` is (rows, outputs). The tree may have no constraint, which a moved split would void.
+    Subtrees share no row, so `spread` may hand them to threads without changing the result.
     """
     splits = _Splits(tree.column.copy(), tree.sides.copy(), tree.children)
     losses = _Losses(targets, weights, tree.values.astype(np.float32))
     order = np.arange(len(rows), dtype=np.uint32)
-    work = _Work(
-        order=order,
-        spare=np.empty_like(order),
-        walking=np.empty_like(order),
-        reached=np.empty(len(rows), dtype=np.int32),
-        spans=np.tile([0, len(rows)], (len(tree.column), 1)),
-        row_costs=np.empty(len(rows)),
-        costs=np.empty(rows.bins.starts[-1]),
-        old_sides=np.empty(tree.sides.shape[1], dtype=np.uint8),
-    )
+    spans = np.tile([0, len(rows)], (len(tree.column), 1))
     coded = np.isin(np.arange(len(rows.usual)), list(rows.bins.categories))
     leaves = tree.leaves.copy()
-    cells = rows.codes, rows.usual, rows.listed, rows.ends
-    _resplit(*cells, rows.bins.starts, coded, splits, losses, leaves, work)
+
+    def improve(chosen: np.ndarray) -> None:
+        work = _Work(
+            order=order,
+            spans=spans,
+            spare=np.empty_like(order),
+            walking=np.empty_like(order),
+            reached=np.empty(len(rows), dtype=np.int32),
+            row_costs=np.empty(SEARCHED_ROWS),
+            costs=np.empty(rows.bins.starts[-1]),
+            old_sides=np.empty(tree.sides.shape[1], dtype=np.uint8),
+        )
+        cells = rows.codes, rows.usual, rows.listed, rows.ends
+        _resplit(chosen, *cells, rows.bins.starts, coded, splits, losses, leaves, work)
+
+    if spread is None:
+        improve(np.arange(len(tree.column)))
+    else:
+        top, *subtrees = _subtrees(tree.children)
+        improve(top)
+        list(spread(improve, subtrees))
     return replace(tree, column=splits.column, sides=splits.sides, leaves=leaves)
+
+
+def _subtrees(children: np.ndarray) -> list[np.ndarray]:
+    """The splits at the top, and then those of each subtree below them, the largest first."""
+    pairs = children.tolist()
+    sizes = [1] * len(pairs)
+    for split in reversed(range(len(pairs))):
+        sizes[split] += sum(sizes[child] for child in pairs[split] if child >= 0)
+    roots = np.full(len(pairs), -1)
+    for split, pair in enumerate(pairs):
+        if roots[split] < 0 and sizes[split] <= LARGEST_SUBTREE * len(pairs):
+            roots[split] = split
+        roots[[child for child in pair if child >= 0]] = roots[split]
+    below = [np.flatnonzero(roots == root) for root in np.unique(roots[roots >= 0])]
+    return [np.flatnonzero(roots < 0), *sorted(below, key=len, reverse=True)]
 
 
 @lean_kernel
 def _resplit(
+    chosen: np.ndarray,
     codes: np.ndarray,
     usual: np.ndarray,
     listed: np.ndarray,
@@ -87,7 +123,7 @@ def _resplit(
 ) -> None:
     column, sides, children = splits
     costs, reached, old_sides = work.costs, work.reached, work.old_sides
-    for split in range(len(column)):
+    for split in chosen:
         start, stop = work.spans[split, 0], work.spans[split, 1]
         rows = work.order[start:stop]
         searched = rows[:SEARCHED_ROWS]

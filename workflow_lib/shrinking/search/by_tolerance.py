@@ -77,7 +77,9 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
     if judge.likely_truth is not None:
         # A teacher of another kind cannot stand as its own student, so the closest one may.
         small, full = (replace(one, y=judge.likely_truth) for one in (said(last), full))
-        if replace(criterion, guards=False, by_agreement=False).holds(small, full):
+        if replace(criterion, guards=False, by_agreement=False, rows=len(full.y)).holds(
+            small, full
+        ):
             note = (
                 f"That bound is {bound} even for the closest model, which was kept. It is within "
                 f"{tolerance:g} on labels drawn from the given model's own answers."
