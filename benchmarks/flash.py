@@ -79,6 +79,7 @@ def _shrunk(task: str, train: Labelled, test: Labelled) -> Iterator[FlashResult]
     yield FlashResult(task, "full", 0, 1 - forest.score(*test))
     models = shrink_to_budgets(forest, *train, BUDGETS, format="c", random_state=SEED)
     for budget, small in zip(BUDGETS, models, strict=True):
+        assert small is not None
         compiled = Compiled(from_ensprune(small, train[0]))
         labels, seconds = compiled.run(test[0])
         others = [

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from lightgbm import LGBMClassifier
@@ -54,7 +55,7 @@ def forest_settings(X: np.ndarray, n_classes: int) -> Iterator[Setting]:
             random_state=0,
         )
 
-    shapes = [(1, 1.0), *product((3, 7, 15, 31, 63), ("sqrt", 0.5))]
+    shapes: list[tuple[int, Any]] = [(1, 1.0), *product((3, 7, 15, 31, 63), ("sqrt", 0.5))]
     for bits, (trees, columns) in product((0, 4), shapes):
         source = partial(from_emlearn, leaf_bits=bits)
         yield Setting(bits, partial(make, trees, columns), source, hard_votes=not bits)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import joblib
 import skops.io
@@ -31,7 +31,7 @@ LIGHTGBM_DUMP = re.compile(rb'\{\s*"name":\s*"tree"')
 TABLE = re.compile(rb"PAR1|(?!\x80|x[\x01^\x9c\xda])[^\x00-\x1f]*[,;\t][^\x00-\x08\n]*\n")
 """Parquet, or a first line of text that has a separator and starts like no pickle or zlib."""
 
-OPENERS: dict[bytes, Callable[..., IO[bytes]]] = {
+OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,

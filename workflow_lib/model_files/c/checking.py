@@ -51,9 +51,9 @@ def _python_answers(inputs: Inputs, X: Table) -> tuple[np.ndarray, np.ndarray | 
     """The answers, and the labels of a classifier that gives labels. A booster gives none."""
     with odd_rows():
         labelled = hasattr(inputs.model, "predict_proba")
-        labels = np.asarray(inputs.model.predict(X)) if labelled else None
+        labels = np.asarray(inputs.model.predict(X) if labelled else None)
         # With two classes and "multi:softprob", XGBoost's `predict` gives a matrix.
-        return answers(inputs.model, X), labels if np.ndim(labels) == 1 else None
+        return answers(inputs.model, X), labels if labels.ndim == 1 else None
 
 
 def _compare(

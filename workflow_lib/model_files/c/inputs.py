@@ -4,6 +4,7 @@ The header holds no pipeline. Each column that the trees test must be made from 
 that keep the order of numbers or that encode categories. Those fold into the trees' questions.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,7 +97,7 @@ class Inputs:
         self.absent_is_missing = isinstance(reached, AbsentIsMissing)
 
     @property
-    def names(self) -> list[object] | None:
+    def names(self) -> Sequence[object] | None:
         if isinstance(self.X, pd.DataFrame):
             return list(self.X.columns)
         return None if self.steps else self.library.column_names

@@ -156,7 +156,8 @@ def _sets(form: TreeSum, inputs: Inputs, chosen: np.ndarray) -> tuple[Sets, np.n
         slots[np.searchsorted(numbers, entry.numbers)] = np.arange(len(entry.numbers))
         slots[-1] = -1
         for split, seen in zip(members, cells[slots].T[which], strict=True):
-            right[split] = _sides(seen, *splits[split, 1:], code_sides[split])
+            _, threshold, missing_right = splits[split]
+            right[split] = _sides(seen, threshold, missing_right, code_sides[split])
     asked, number = _distinct(np.column_stack([position, np.packbits(right, axis=1)]))
     truncated = any(entry.truncated for entry in entries.values())
     sets = Sets(

@@ -1,6 +1,6 @@
 """The bytes of a compiled header, without a compiler.
 
-The tables are counted exactly. The code is the sum of its parts, each the most that gcc 12 needed
+The tables are counted exactly. The code is the sum of its parts, which cover what gcc 12 needed
 under -Os on x86-64 and on a Cortex-M4, with and without its floating-point unit. The tests compile
 every kind of header and compare.
 """
@@ -12,11 +12,11 @@ WALK = 200
 HEADROOM = 48
 """For other versions of gcc, and for systems that turn on its hardening by default."""
 
-SEVERAL_SUMS = 70
+SEVERAL_SUMS = 90
 FLOATING_SUMS = 30
 NUMBER_OUT = 30
 EXPONENTIAL = 170
-LEAVES = {LeafLayout.SINGLE: 0, LeafLayout.VECTOR: 30, LeafLayout.SHARED: 40, LeafLayout.VOTES: 20}
+LEAVES = {LeafLayout.SINGLE: 0, LeafLayout.VECTOR: 30, LeafLayout.SHARED: 40, LeafLayout.VOTES: 0}
 TABLES = {"nodes": 10, "shifts": 20, "sets": 130, "categories": 70, "holes": 70}
 
 

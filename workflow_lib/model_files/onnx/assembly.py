@@ -103,8 +103,9 @@ class OnnxSource:
             is_text = not is_number and kind.kind not in "Mm"
             [column] = graph.input(str(name), 1, is_text)
             # A library that knows no categories reads numbers as they are.
-            coded = categories is not None and (is_text or self._reads_codes(frame, name))
-            columns.append(replace(column, categories=tuple(categories) if coded else None))
+            if categories is not None and (is_text or self._reads_codes(frame, name)):
+                column = replace(column, categories=tuple(categories))
+            columns.append(column)
         return columns
 
     def _reads_codes(self, frame: pd.DataFrame, name: object) -> bool:

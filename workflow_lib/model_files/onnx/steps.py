@@ -107,7 +107,8 @@ def _answers(encoder: Model, position: int, values: list[object], own: slice) ->
 
 def _imputed(graph: GraphBuilder, imputer: Model, columns: Columns) -> Columns:
     """A column that was empty in training is dropped, as the imputer drops it."""
-    filled, flags = {}, {}
+    filled: dict[int, TensorColumn] = {}
+    flags: dict[int, TensorColumn] = {}
     marker = imputer.missing_values
     for is_text in sorted({column.is_text for column in columns}):
         own = [position for position, column in enumerate(columns) if column.is_text == is_text]

@@ -29,7 +29,9 @@ class SharedThresholds:
     def applied_to(self, targets: Targets) -> Targets:
         """The same rows in coarser bins."""
         old = targets.rows.bins
-        cuts, codes, categories = [], [], {}
+        cuts = []
+        codes: list[np.ndarray] = []
+        categories = {}
         for position, kept in self.kept.items():
             own = targets.rows.codes[position]
             cuts.append(old.thresholds[old.starts[position] + kept])
