@@ -71,5 +71,6 @@ def test_the_preset_has_every_task_and_method_of_the_paper_at_its_defaults():
     config, tables = load_config({"preset": "dep-paper"}), published_tables().values()
     assert set(config.datasets) == {name for table in tables for name in table.datasets}
     assert set(config.methods) > {name for table in tables for name in table.methods}
-    assert not any(method.params or method.use for method in config.methods.values())
+    changed = {name: own.params for name, own in config.methods.items() if own.params or own.use}
+    assert changed == {"md": {"divisor": "chosen"}}  # The paper's reading of that method.
     assert (config.splits, config.seed) == (30, load_config({}).seed)

@@ -70,7 +70,7 @@ class Section:
         """
         block = table_block(table, caption, bold=bold, footer=footer, folded=folded)
         printed = PrintedTable(
-            *(block[key] for key in ("columns", "rows", "bold", "numeric")), footer
+            block["columns"], block["rows"], block["bold"], block["numeric"], footer
         )
         label = ":".join(filter(None, ("tab", self._folder, slug(name))))
         latex = latex_table(printed, caption, label)

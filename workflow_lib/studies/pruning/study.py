@@ -233,7 +233,7 @@ def _add_dataset(
                 "Without trees, DEP also needs `params: {diversity: behaviour}`."
             )
         needs = variant.wanted & offers
-        place = {"method": name, "family": family}
+        place: dict[str, Any] = {"method": name, "family": family}
         add("prune", name, variant.settings, depends_on=variant.digests, needs=needs, **place)
         add("evaluate", name, EvaluateSettings(name, config.metrics), **place)
         expected[family] = splits
