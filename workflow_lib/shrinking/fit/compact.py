@@ -14,6 +14,7 @@ from workflow_lib.core.chunks import chunks
 from workflow_lib.model_files.c.file import CHeader
 from workflow_lib.shrinking.fit.averaging import tree_count
 from workflow_lib.shrinking.fit.base import Budget, Effort
+from workflow_lib.shrinking.fit.boosting import ROUNDS
 from workflow_lib.shrinking.fit.compact_leaves import nearest_votes, on_grid, vote_bytes
 from workflow_lib.shrinking.fit.compact_thresholds import (
     SharedThresholds,
@@ -139,7 +140,7 @@ class Compact(Regrowing):
         if self._is_mean:
             usual = tree_count(budget, self.teacher.outline.classes is None)
             return replace(budget, rounds=max(usual, fewest))
-        usual = int((leaves / self._trees_per_round) ** 0.5 / 2)
+        usual = int(ROUNDS * (leaves / self._trees_per_round) ** 0.5)
         return replace(budget, rounds=max(usual, fewest), largest_tree=layout.largest_tree)
 
     def _fitted_in(self, layout: CompactLayout, budget: Budget) -> TreeSum:
