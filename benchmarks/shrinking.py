@@ -1,114 +1,152 @@
-"""What `shrink` takes and keeps. `shrinking:regression` and `shrinking:rare` run the other parts.
+"""The time and memory of `shrink`, beside retraining a small model or fitting the full one.
 
-The regression sets are not bundled. They are the files <name>.csv.gz, with the target last, in the
-folder that ENSPRUNE_REGRESSION_DIR names. A second argument, such as `:rare:3`, limits the splits.
+`shrinking:growth` makes the rows, columns, classes and trees ten times as many, one at a time.
 """
 
 import os
+import pickle
+import subprocess
+import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import psutil
+from scipy import sparse
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import mean_squared_error, roc_auc_score
-from sklearn.model_selection import train_test_split
+from sklearn.ensemble import RandomForestClassifier
+from xgboost import XGBClassifier
 
-from benchmarks import rare_classes
-from benchmarks.harness import Row
+from benchmarks.harness import Labelled, Row, best_seconds
+from benchmarks.rare_classes import BUNDLED
 from workflow_lib.judging.rivals import retrained
 from workflow_lib.judging.tuning import ByteLimit, Training
-from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.api import shrink
 
-ROWS, COLUMNS, TREES = 100_000, 50, 500
-TEST_ROWS = 20_000
+FIRST_CALL = """
+import time
+from sklearn.datasets import load_wine
+from sklearn.ensemble import RandomForestClassifier
+from ensprune import shrink
+X, y = load_wine(return_X_y=True)
+forest = RandomForestClassifier(20, random_state=0).fit(X, y)
+for call in range(2):
+    started = time.process_time()
+    shrink(forest, X, y, random_state=0)
+    print(time.process_time() - started)
+"""
 
 
-def measure(part: str = "speed", splits: str = "") -> Iterator[Row]:
-    if part == "speed":
-        return speed()
-    return regression(int(splits or 5)) if part == "regression" else rare(int(splits or 10))
+@dataclass(frozen=True)
+class Shape:
+    rows: int = 4000
+    columns: int = 30
+    classes: int = 2
+    trees: int = 100
+
+    def task(self) -> Labelled:
+        return make_classification(
+            self.rows, self.columns, n_informative=15, n_classes=self.classes, random_state=0
+        )
+
+    def forest(self) -> RandomForestClassifier:
+        return RandomForestClassifier(self.trees, random_state=0)
+
+
+def measure(part: str = "speed") -> Iterator[Row]:
+    """Times are processor seconds on one thread, unless a row is about threads."""
+    X, y = Shape(100).task()
+    for model in (Shape(trees=2).forest(), XGBClassifier(n_estimators=2, n_jobs=1)):
+        shrink(model.fit(X, y), X, y, max_bytes=6000)  # Compiles.
+    return speed() if part == "speed" else growth()
 
 
 def speed() -> Iterator[Row]:
-    """Times are processor seconds. The forest is fitted on all cores, and shrunk on one."""
-    X, y = make_classification(
-        ROWS + TEST_ROWS, COLUMNS, n_informative=20, flip_y=0.05, random_state=0
+    for name in ("spambase", "magic"):
+        yield from _beside_the_rival(name)
+    many = Shape(classes=100)
+    yield _beside_the_fit("100 classes", many.forest(), many.task())
+    yield _beside_the_fit("5,000 sparse columns", Shape(trees=30).forest(), _sparse_task())
+    twenty = Shape(classes=20)
+    yield _beside_the_fit("tolerance=0.01, 20 classes", twenty.forest(), twenty.task(), 0.01)
+    yield _two_threads()
+    yield _first_call()
+
+
+def growth() -> Iterator[Row]:
+    usual = Shape()
+    yield _beside_the_fit(str(usual), usual.forest(), usual.task())
+    for name, count in vars(usual).items():
+        larger = replace(usual, **{name: 10 * count})
+        yield _beside_the_fit(f"{10 * count:,} {name}", larger.forest(), larger.task())
+
+
+def _beside_the_rival(name: str) -> Iterator[Row]:
+    """The rival is XGBoost, tuned on a held-out quarter and retrained within the same bytes."""
+    table = pd.read_csv(BUNDLED / f"{name}.csv.gz").sample(4000, random_state=0)
+    X = table.iloc[:, :-1].to_numpy(np.float32)
+    y = pd.factorize(table.iloc[:, -1], sort=True)[0]
+    boosted = XGBClassifier(n_jobs=1, random_state=0).fit(X, y)
+    most = 40_000
+    training = Training(X, y, np.random.default_rng(0))
+    rival, _ = seconds_and_bytes(partial(retrained, boosted, training, ByteLimit(most)))
+    for model in (boosted, Shape().forest().fit(X, y)):
+        ours, _ = seconds_and_bytes(partial(shrink, model, X, y, max_bytes=most, random_state=0))
+        work = f"{type(model).__name__} on 4,000 rows of {name}, to 40 kB"
+        yield Row(work, "a retrained XGBoost", f"{ours:.2f} s against {rival:.2f} s")
+
+
+def _beside_the_fit(
+    work: str, forest: RandomForestClassifier, task: Labelled, tolerance: float | None = None
+) -> Row:
+    """Without a `tolerance`, the forest is shrunk to a hundredth of its bytes."""
+    fitting, _ = seconds_and_bytes(partial(forest.fit, *task))
+    most = None if tolerance else len(pickle.dumps(forest)) / 100
+    call = partial(shrink, forest, *task, max_bytes=most, tolerance=tolerance, random_state=0)
+    seconds, memory = seconds_and_bytes(call)
+    measured = f"{seconds:.1f} s against {fitting:.2f} s; {memory / 1e6:.0f} MB more"
+    return Row(work, "fitting the forest", measured)
+
+
+def _sparse_task() -> Labelled:
+    """Like counts of words: 50 of 5,000 columns in a row, the first ones most often."""
+    rng = np.random.default_rng(0)
+    chances = 1 / np.arange(10, 5010)
+    columns = rng.choice(5000, (2000, 50), p=chances / chances.sum())
+    rows = np.repeat(np.arange(2000), 50)
+    X = sparse.csr_matrix(
+        (np.ones(columns.size, np.float32), (rows, columns.ravel())), (2000, 5000)
     )
-    shrink(RandomForestClassifier(2).fit(X[:50], y[:50]), X[:50], y[:50], 1)  # Compiles.
-    test = X[ROWS:], y[ROWS:]
-    fewer, (fitting, shrinking, extra, *errors) = (
-        _timed(X[:rows], y[:rows], test) for rows in (ROWS // 10, ROWS)
+    score = X[:, :200] @ rng.normal(size=200)
+    return X, 1 * (score > np.median(score))
+
+
+def _two_threads() -> Row:
+    X, y = Shape().task()
+    forest = Shape().forest().fit(X, y)
+    made: dict[int, bytes] = {}
+
+    def on(threads: int) -> None:
+        made[threads] = pickle.dumps(shrink(forest, X, y, 5, n_jobs=threads, random_state=0))
+
+    one, two = best_seconds(partial(on, 1), partial(on, 2))
+    same = "the same model" if made[1] == made[2] else "ANOTHER model"
+    return Row("Two threads, by the clock", "one thread", f"{one / two:.2f} times as fast, {same}")
+
+
+def _first_call() -> Row:
+    with tempfile.TemporaryDirectory() as empty:
+        settings = {**os.environ, "ENSPRUNE_CACHE_DIR": empty}
+        printed = subprocess.check_output([sys.executable, "-c", FIRST_CALL], env=settings)
+    first, second = map(float, printed.split())
+    return Row(
+        "The first call, which compiles", "the second", f"{first:.1f} s against {second:.1f} s"
     )
-    work = f"Shrink {TREES} trees on {ROWS:,} × {COLUMNS} to a hundredth"
-    measured = f"{shrinking:.0f} s against {fitting:.0f} s"
-    yield Row(work, "fitting them", measured, "≤ 1/4", shrinking <= fitting / 4)
-    yield Row(f"{work}: memory", "the forest", f"{extra / 1e9:.1f} GB more", "< 4 GB", extra < 4e9)
-    yield Row(f"{work}: test error", "the forest", "{:.4f} against {:.4f}".format(*errors))
-    growth = shrinking / fewer[1]
-    yield Row(work, "a tenth of the rows", f"{growth:.1f} times as long", "≤ 12", growth <= 12)
-
-
-def _timed(X: np.ndarray, y: np.ndarray, test: tuple[np.ndarray, ...]) -> tuple[float, ...]:
-    forest, results = RandomForestClassifier(TREES, n_jobs=-1, random_state=0), []
-    fitting, _ = seconds_and_bytes(lambda: forest.fit(X, y))
-    most = pickled_bytes(forest) / 100
-    shrinking, extra = seconds_and_bytes(
-        lambda: results.append(shrink(forest, X, y, max_bytes=most, n_jobs=1, random_state=0))
-    )
-    return fitting, shrinking, extra, 1 - results[0].score(*test), 1 - forest.score(*test)
-
-
-def regression(splits: int) -> Iterator[Row]:
-    """A hundredth of the bytes of 100 trees. Two-thirds of the rows are for training."""
-    work, ratios = "squared error at a hundredth, over the forest's", []
-    for path in sorted(Path(os.environ["ENSPRUNE_REGRESSION_DIR"]).glob("*.csv.gz")):
-        table = pd.read_csv(path)
-        X, y = pd.get_dummies(table.iloc[:, :-1]).to_numpy(np.float32), table.iloc[:, -1].to_numpy()
-        full, *others = np.mean([_squared_errors(X, y, seed) for seed in range(splits)], axis=0)
-        ratios.append(np.array(others) / full)
-        ours, rival = ratios[-1]
-        yield Row(f"{path.name.split('.')[0]}: {work}", f"retrained {rival:.3f}", f"{ours:.3f}")
-    ours, rival = np.mean(ratios, axis=0)
-    met = ours <= 1.1 and ours < rival
-    yield Row(f"Mean {work}", f"retrained {rival:.3f}", f"{ours:.3f}", "≤ 1.10", met)
-
-
-def _squared_errors(X: np.ndarray, y: np.ndarray, seed: int) -> list[float]:
-    X, X_test, y, y_test = train_test_split(X, y, test_size=1 / 3, random_state=seed)
-    forest = RandomForestRegressor(100, random_state=seed).fit(X, y)
-    most = pickled_bytes(forest) / 100
-    small = shrink(forest, X, y, max_bytes=most, random_state=seed)
-    rival = retrained(forest, Training(X, y, np.random.default_rng(seed)), ByteLimit(most))
-    assert rival is not None
-    return [mean_squared_error(y_test, model.predict(X_test)) for model in (forest, small, rival)]
-
-
-def rare(splits: int) -> Iterator[Row]:
-    """`tolerance=0.01, metric="roc_auc"` on the splits of `rare_classes`."""
-    for name, (X, y) in rare_classes.tasks():
-        means = np.mean([_auc_and_bytes(X, y, seed) for seed in range(splits)], axis=0)
-        for judge, (lost, share) in zip(("validation rows", "folds"), means, strict=True):
-            measured, met = f"{lost:+.4f} at {share:.1%}", lost <= 0.015 and share <= 0.1
-            work = f"Rare class, {name}: AUC lost and bytes, judged on {judge}"
-            yield Row(work, "the forest", measured, "≤ 0.015, ≤ 10%", met)
-
-
-def _auc_and_bytes(X: np.ndarray, y: np.ndarray, seed: int) -> list[tuple[float, float]]:
-    train, validation, (X_test, y_test) = rare_classes.parts(X, y, seed)
-    forest, results = RandomForestClassifier(100, random_state=seed).fit(*train), []
-    for held_out in (validation, None):
-        small = shrink(
-            forest, *train, tolerance=0.01, metric="roc_auc", validation=held_out, random_state=seed
-        )
-        full, ours = (roc_auc_score(y_test, m.predict_proba(X_test)[:, 1]) for m in (forest, small))
-        results.append((full - ours, pickled_bytes(small) / pickled_bytes(forest)))
-    return results
 
 
 def seconds_and_bytes(call: Callable[[], object]) -> tuple[float, int]:

@@ -17,7 +17,7 @@ from workflow_lib import shrink
 from workflow_lib.cli import shrink_job
 from workflow_lib.cli.main import main
 from workflow_lib.shrinking.api import shrink_with_account
-from workflow_lib.shrinking.commission import Commission
+from workflow_lib.shrinking.call import ShrinkCall
 
 
 def rows(seed):
@@ -41,7 +41,7 @@ def files(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_fit(monkeypatch):
-    monkeypatch.setattr(Commission, "carry_out", lambda _: pytest.fail("it began to fit"))
+    monkeypatch.setattr(ShrinkCall, "carry_out", lambda _: pytest.fail("it began to fit"))
 
 
 def command(line, inputs="forest.joblib train.csv"):

@@ -9,7 +9,7 @@ import numpy as np
 from workflow_lib.core.floats import usual_float_errors
 from workflow_lib.scorers import GivenMetric
 from workflow_lib.shrinking.account import Account
-from workflow_lib.shrinking.commission import Commission
+from workflow_lib.shrinking.call import ShrinkCall
 from workflow_lib.shrinking.errors import NothingFits
 from workflow_lib.shrinking.progress import announcing_compilation
 from workflow_lib.shrinking.request import Request
@@ -102,7 +102,7 @@ def shrink_with_account(
 ) -> Account:
     """`shrink`, with the sentence that says how a tolerance was judged."""
     with announcing_compilation():
-        account = Commission(model, X, y, Request(size=size, **asked)).carry_out()
+        account = ShrinkCall(model, X, y, Request(size=size, **asked)).carry_out()
     account.remember()
     return account
 
@@ -120,10 +120,10 @@ def shrink_to_budgets(
         replace(request, max_bytes=most).check("", y is not None)
     students: dict[float, Model | None] = dict.fromkeys(budgets)
     with announcing_compilation():
-        commission = Commission(model, X, y, request)
+        call = ShrinkCall(model, X, y, request)
         for most in sorted(students, reverse=True):
             try:
-                students[most] = commission.within_bytes(most)
+                students[most] = call.within_bytes(most)
             except NothingFits:
                 if most == max(budgets):
                     raise

@@ -9,7 +9,7 @@ from workflow_lib.shrinking.fit.base import Budget, ByteFit
 from workflow_lib.shrinking.fit.table import fit_for
 from workflow_lib.shrinking.labels import GivenRows
 from workflow_lib.shrinking.options import Options
-from workflow_lib.shrinking.teachers.choosing import Faculty, faculty_of
+from workflow_lib.shrinking.teachers.choosing import Teachers, teachers_of
 from workflow_lib.trees.form import Model, TreeSum
 
 LARGE_STUDENT = 100_000
@@ -23,16 +23,16 @@ class Shrinker:
     counts for each, and the sizes are those of the first.
     """
 
-    def __init__(self, faculty: Faculty, options: Options, rng: np.random.Generator) -> None:
-        if faculty.wrapper is not None:  # Its threshold need not lie at a tie.
+    def __init__(self, teachers: Teachers, options: Options, rng: np.random.Generator) -> None:
+        if teachers.wrapper is not None:  # Its threshold need not lie at a tie.
             options = replace(options, for_labels=False)
-        self.faculty = faculty
-        self._fits = [fit_for(teacher, options, rng) for teacher in faculty.teachers]
-        first = faculty.teachers[0]
+        self.teachers = teachers
+        self._fits = [fit_for(teacher, options, rng) for teacher in teachers.each]
+        first = teachers.each[0]
         self.n_rounds = first.n_rounds
         self.n_leaves = first.n_leaves
         self.most_leaves = first.n_leaves + first.n_rounds
-        if not faculty.own_trees:
+        if not teachers.own_trees:
             self.most_leaves = max(self.most_leaves, LARGE_STUDENT)
         self.trees_per_round = 1 if first.outline.averaged else len(first.outline.base)
         self.spends_leaves = self._fits[0].spends_leaves
@@ -42,14 +42,14 @@ class Shrinker:
     def of(
         cls, model: Model, given: GivenRows, options: Options, rng: np.random.Generator
     ) -> "Shrinker":
-        return cls(faculty_of(model, given, options, rng), options, rng)
+        return cls(teachers_of(model, given, options, rng), options, rng)
 
     def forms(self, budget: Budget) -> list[TreeSum]:
         """Each teacher's student, not yet written."""
         return [fit.within(budget) for fit in self._fits]
 
     def written(self, forms: list[TreeSum]) -> Model:
-        return self.faculty.together(map(checked_student, self.faculty.teachers, forms))
+        return self.teachers.together(map(checked_student, self.teachers.each, forms))
 
     def within(self, budget: Budget) -> Model:
         return self.written(self.forms(budget))
@@ -64,14 +64,14 @@ class Shrinker:
         """A new model of `size` trees or rounds. All of a tree model's own give a plain copy."""
         forms = [
             teacher.outline
-            if self.faculty.own_trees and size >= teacher.n_rounds
+            if self.teachers.own_trees and size >= teacher.n_rounds
             else fit.within(Budget(teacher.leaves_of(size), size))
-            for teacher, fit in zip(self.faculty.teachers, self._fits, strict=True)
+            for teacher, fit in zip(self.teachers.each, self._fits, strict=True)
         ]
         return self.written(forms)
 
     def whole(self) -> Model | None:
         """A copy of the full model, if it can stand as its own student."""
-        if not self.faculty.own_trees:
+        if not self.teachers.own_trees:
             return None
-        return self.written([teacher.outline for teacher in self.faculty.teachers])
+        return self.written([teacher.outline for teacher in self.teachers.each])

@@ -26,14 +26,14 @@ TREE_COST = 3.0
 
 def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: bool) -> Account:
     """With `guards`, each class's recall and the ranking are protected too."""
-    shrinker, hearings = judge.shrinker, judge.hearings
-    full = _joined([hearing.full for hearing in hearings])
+    shrinker, exams = judge.shrinker, judge.exams
+    full = _joined([exam.full for exam in exams])
     if np.isnan(metric.loss(full)):
         raise UserError(
             f"the {metric.label} is undefined on the rows that judge the tolerance, since they "
             "lack a class. Give validation rows with every class."
         )
-    known = [hearing.weights for hearing in hearings if hearing.weights is not None]
+    known = [exam.weights for exam in exams if exam.weights is not None]
     weights = np.concatenate(known) if known else None
     criterion = Criterion(tolerance, metric, guards, judge.by_agreement, judge.rows, weights)
 
@@ -53,7 +53,7 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         return _joined(
             [
                 answers_of(candidate(one.shrinker, step), one.X, one.full.y, judge.classes)
-                for one in hearings
+                for one in exams
             ]
         )
 

@@ -34,7 +34,7 @@ Prepare = Callable[[Model, GivenRows], Shrinker]
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Examination:
     """Rows `X` that a shrinker did not see, and what its full model says about them."""
 
     shrinker: Shrinker
@@ -51,7 +51,7 @@ class Judge:
     shrinker : Shrinker
         The one whose student is returned.
     rows : int
-        How many real rows stand behind the hearings.
+        How many real rows stand behind the exams.
     sentence : str
         Says which way was used.
     likely_truth : (rows,) or None
@@ -59,7 +59,7 @@ class Judge:
     """
 
     shrinker: Shrinker
-    hearings: list[Hearing]
+    exams: list[Examination]
     classes: np.ndarray | None
     by_agreement: bool
     rows: int
@@ -67,7 +67,7 @@ class Judge:
     likely_truth: np.ndarray | None = None
 
 
-class Court:
+class JudgeChooser:
     """Chooses the best judge that a model and its rows allow."""
 
     def __init__(
@@ -97,24 +97,24 @@ class Court:
         except CannotRetrain:
             return self._by_agreement("the model cannot be trained again")
 
-    def _hearing(self, shrinker: Shrinker, model: Model, held: GivenRows) -> Hearing:
+    def _exam(self, shrinker: Shrinker, model: Model, held: GivenRows) -> Examination:
         if held.weights is not None:
             held = held.take(np.flatnonzero(held.weights))
         full = answers_of(model, held.X, held.truth, self._classes)
-        return Hearing(shrinker, held.X, full, held.weights)
+        return Examination(shrinker, held.X, full, held.weights)
 
     def _on_validation(self, held: GivenRows) -> Judge:
         shrinker = self._prepare(self._model, self._given)
-        shell = shrinker.faculty.shell
-        rows = _in_order_of(self._given.X, held.X) if not shrinker.faculty.own_trees else held.X
+        shell = shrinker.teachers.shell
+        rows = _in_order_of(self._given.X, held.X) if not shrinker.teachers.own_trees else held.X
         fresh, note = fresh_rows(rows_of(shell, rows), rows_of(shell, self._given.X), "validation")
         if len(fresh) < len(held):
             warnings.warn(note, stacklevel=2)
         held = GivenRows(rows, held.y, held.truth).take(fresh)
         way = "by agreement with the given model " if held.truth is None else ""
         sentence = f"The tolerance was judged {way}on {len(held):,} validation rows."
-        hearings = [self._hearing(shrinker, self._model, held)]
-        return Judge(shrinker, hearings, self._classes, held.truth is None, len(held), sentence)
+        exams = [self._exam(shrinker, self._model, held)]
+        return Judge(shrinker, exams, self._classes, held.truth is None, len(held), sentence)
 
     def _by_agreement(self, reason: str) -> Judge:
         """A model may know its own rows by heart, so it is asked about rows between them."""
@@ -128,10 +128,10 @@ class Court:
             "The tolerance was judged by agreement with the given model, which bounds the loss, "
             f"because {reason}."
         )
-        hearing = self._hearing(shrinker, self._model, between)
+        exam = self._exam(shrinker, self._model, between)
         rows = min(len(held), len(between))
-        likely = self._likely_truth(hearing.full)
-        return Judge(shrinker, [hearing], self._classes, True, rows, sentence, likely)
+        likely = self._likely_truth(exam.full)
+        return Judge(shrinker, [exam], self._classes, True, rows, sentence, likely)
 
     def _likely_truth(self, full: Answers) -> np.ndarray | None:
         """Classes drawn by the model's probabilities, or its numbers with errors like its own."""
@@ -160,20 +160,16 @@ class Court:
         if not self._alike(copies, given.take(np.flatnonzero((folds != 0) & (folds != 1))).X):
             return None
         copies += [self._copy(part) for part in parts[2:]]
-        hearings = [
-            self._hearing(
-                self._prepare(copy, part), copy, given.take(np.flatnonzero(folds == fold))
-            )
+        exams = [
+            self._exam(self._prepare(copy, part), copy, given.take(np.flatnonzero(folds == fold)))
             for fold, copy, part in zip(count(), copies[:n_folds], parts, strict=False)
         ]
-        rows = sum(len(hearing.full.y) for hearing in hearings)
+        rows = sum(len(exam.full.y) for exam in exams)
         sentence = (
             f"The tolerance was judged on {rows:,} rows, by copies of the model that were trained "
             "on folds without them."
         )
-        return Judge(
-            self._prepare(self._model, given), hearings, self._classes, False, rows, sentence
-        )
+        return Judge(self._prepare(self._model, given), exams, self._classes, False, rows, sentence)
 
     def _copy(self, part: GivenRows) -> Model:
         return trained_again(self._model, part, draw_seed(self._rng))

@@ -22,7 +22,7 @@ from workflow_lib.trees.wrappers import unwrapped
 
 
 @dataclass(frozen=True)
-class Faculty:
+class Teachers:
     """A teacher for each model inside a calibration or a threshold, or else one for the whole.
 
     Attributes
@@ -31,21 +31,21 @@ class Faculty:
         The calibrated or thresholded model, if the students are to stand in it.
     """
 
-    teachers: list[Teacher]
+    each: list[Teacher]
     wrapper: Model = None
 
     @property
     def own_trees(self) -> bool:
         """Whether the teachers' own trees can stand as their students."""
-        return all(isinstance(teacher, TreeTeacher) for teacher in self.teachers)
+        return all(isinstance(teacher, TreeTeacher) for teacher in self.each)
 
     @property
     def shell(self) -> Model:
         """A model of the same kind and steps as the result."""
         return (
-            self.teachers[0].shell
+            self.each[0].shell
             if self.wrapper is None
-            else self.together(t.shell for t in self.teachers)
+            else self.together(t.shell for t in self.each)
         )
 
     def together(self, students: Iterable[Model]) -> Model:
@@ -54,13 +54,13 @@ class Faculty:
         return with_tree_models(self.wrapper, iter(students))
 
 
-def faculty_of(
+def teachers_of(
     model: Model, given: GivenRows, options: Options, rng: np.random.Generator
-) -> Faculty:
+) -> Teachers:
     """Trees that we read exactly teach their own class. All else teaches by its answers."""
     members = members_of(model)
     if len(members) > 1:
-        return Faculty([_by_answers(members, given, options, rng)])
+        return Teachers([_by_answers(members, given, options, rng)])
     model = members[0]
     # A wrapper's students copy the probabilities that it was tuned on, and labels would move them.
     lessons = given.unlabelled() if is_wrapped(model) else given
@@ -68,15 +68,15 @@ def faculty_of(
     wrapper = model if is_wrapped(model) else None
     if options.into is None or _is_already(model, options.into):
         try:
-            return Faculty([TreeTeacher(*part, options.n_jobs) for part in parts], wrapper)
+            return Teachers([TreeTeacher(*part, options.n_jobs) for part in parts], wrapper)
         except Unreadable as reason:
             if options.means is not Means.REGROW:
                 raise
             if family_name(model) is not None and options.into is None:
                 warnings.warn(f"{_sentence(reason)} It teaches by its answers.", stacklevel=2)
     if _is_thresholded(model):
-        return Faculty([_by_answers(*part, options, rng) for part in parts], wrapper)
-    return Faculty([_by_answers(model, given, options, rng)])
+        return Teachers([_by_answers(*part, options, rng) for part in parts], wrapper)
+    return Teachers([_by_answers(model, given, options, rng)])
 
 
 def _by_answers(

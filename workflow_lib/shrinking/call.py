@@ -18,15 +18,15 @@ from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.request import Request
 from workflow_lib.shrinking.search.by_bytes import ByteSearch
 from workflow_lib.shrinking.search.by_tolerance import within_tolerance
-from workflow_lib.shrinking.search.judges import Court
+from workflow_lib.shrinking.search.judges import JudgeChooser
 from workflow_lib.shrinking.shrinker import Shrinker
-from workflow_lib.shrinking.teachers.choosing import faculty_of
+from workflow_lib.shrinking.teachers.choosing import teachers_of
 from workflow_lib.shrinking.teachers.members import as_predictor, members_of
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.libraries.table import is_booster
 
 
-class Commission:
+class ShrinkCall:
     """Making this refuses all that can be refused before a fit."""
 
     def __init__(self, model: Model, X: Table, y: Table | None, request: Request) -> None:
@@ -50,10 +50,10 @@ class Commission:
             n_jobs=request.n_jobs,
         )
         self._rng = as_rng(request.random_state)
-        self._faculty = faculty_of(model, self._given, self._options, self._rng)
-        request.check_size(self._faculty.teachers[0].n_rounds if self._faculty.own_trees else None)
+        self._teachers = teachers_of(model, self._given, self._options, self._rng)
+        request.check_size(self._teachers.each[0].n_rounds if self._teachers.own_trees else None)
         try:
-            self._format.check_can_hold(self._faculty.shell, X)
+            self._format.check_can_hold(self._teachers.shell, X)
         except UserError as refusal:
             raise CannotHold(str(refusal)) from None
         truth = self._given.truth
@@ -81,13 +81,15 @@ class Commission:
         if held is not None:
             X, y = held if isinstance(held, tuple | list) else (held, None)
             held = GivenRows.checked(self._classes, X, y)
-        judge = Court(self._model, self._given, self._classes, self._prepare, self._rng).judge(held)
+        judge = JudgeChooser(
+            self._model, self._given, self._classes, self._prepare, self._rng
+        ).judge(held)
         guards = self._request.metric is None and self._classes is not None
         return within_tolerance(judge, tolerance, self._metric, guards)
 
     @cached_property
     def _shrinker(self) -> Shrinker:
-        return Shrinker(self._faculty, self._options, self._rng)
+        return Shrinker(self._teachers, self._options, self._rng)
 
     @cached_property
     def _byte_search(self) -> ByteSearch:
