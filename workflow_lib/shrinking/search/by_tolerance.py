@@ -19,6 +19,8 @@ from workflow_lib.trees.form import Model
 LEAST_LEAVES = 16
 LEAF_STEP = 2**0.5
 ROUGH_LEAVES = 500
+MOST_SHARE = 0.7
+"""A student with more of its teacher's leaves saves too little to be worth trying."""
 
 TREE_COST = 3.0
 """About what scikit-learn's pickle takes for a tree, in leaves."""
@@ -49,19 +51,24 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         return source.within(Budget(max(leaves, least), None, TREE_COST, effort))
 
     @cache
+    def said_in(position: int, step: int) -> Answers:
+        exam = exams[position]
+        return answers_of(candidate(exam.shrinker, step), exam.X, exam.full.y, judge.classes)
+
     def said(step: int) -> Answers:
-        return _joined(
-            [
-                answers_of(candidate(one.shrinker, step), one.X, one.full.y, judge.classes)
-                for one in exams
-            ]
-        )
+        return _joined([said_in(position, step) for position in range(len(exams))])
 
     def holds(step: int) -> bool:
+        for count in range(1, len(exams)):  # The other folds' students need not be fitted then.
+            small = _joined([said_in(position, step) for position in range(count)])
+            if criterion.is_hopeless(small, _joined([exam.full for exam in exams[:count]])):
+                return False
         return criterion.holds(said(step), full)
 
     if shrinker.spends_leaves:
-        last = max(int(np.log(shrinker.n_leaves / 2 / LEAST_LEAVES) / np.log(LEAF_STEP)) + 1, 1)
+        last = max(
+            int(np.log(MOST_SHARE * shrinker.n_leaves / LEAST_LEAVES) / np.log(LEAF_STEP)) + 1, 1
+        )
         step = first_size(holds, last, 1, stride=3)
     else:
         last = max(shrinker.n_rounds - 1, 1)

@@ -6,16 +6,18 @@ from statistics import NormalDist
 import numpy as np
 
 from workflow_lib.core.intervals import QUANTILE, quick_auc
-from workflow_lib.core.metric import Answers, Metric
+from workflow_lib.core.metric import ERROR, Answers, Metric
 
 ROUNDING = 1e-12
-STANDARD_ERRORS = 1.65
+STANDARD_ERRORS = 2.0
 """How far below the tolerance the measured loss must lie, so that it holds on new rows too."""
 
 MOST_MARGIN = 1.0
 """Few rows cannot show a small loss. They need show no more than this many tolerances to spare."""
 
 DRAWS_PER_ROW = 4
+SURE = 0.9
+"""Answers with a larger lead seldom change, and say little of those that do."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Criterion:
             return False
         return not self.guards or (self._keeps_recalls(small, full) and self._ranks(small, full))
 
+    def is_hopeless(self, small: Answers, full: Answers) -> bool:
+        """Whether even these few rows show a loss beyond the tolerance."""
+        if not self.metric.loss(small) - self.metric.loss(full) > self.tolerance:
+            return False
+        return bool(
+            min(map(self.metric.as_loss, self.metric.interval(small, full))) > self.tolerance
+        )
+
     def bound(self, small: Answers, full: Answers) -> float:
         """The loss with its margin."""
         plain = self._bound(small, full, self.rows)
@@ -65,7 +75,13 @@ class Criterion:
         error = (high - low) / (2 * NormalDist().inv_cdf(QUANTILE)) * (len(full.y) / worth) ** 0.5
         # Against its own answers the full model has no loss, and a small one never has less.
         most = self.tolerance * (MOST_MARGIN / 2 if self.by_agreement else MOST_MARGIN)
-        return loss + min(STANDARD_ERRORS * error, most)
+        if STANDARD_ERRORS * error <= most:
+            return loss + STANDARD_ERRORS * error
+        if self.metric is ERROR and not self.by_agreement:  # Or a poor model could pass by luck.
+            return min(
+                max(loss + most, _expected_loss(small, full)), loss + STANDARD_ERRORS * error
+            )
+        return loss + most
 
     def _keeps_recalls(self, small: Answers, full: Answers) -> bool:
         """No class may lose more of its rows than the tolerance and chance together explain."""
@@ -96,3 +112,20 @@ class Criterion:
             for code in full.judged_classes
         ]
         return bool(np.mean(losses) <= self.tolerance + ROUNDING)
+
+
+def _expected_loss(small: Answers, full: Answers) -> float:
+    """The error that the changed answers cost by the full model's probabilities.
+
+    That varies far less than the error that is measured. It is scaled down if the labels show that
+    the model is too sure of itself.
+    """
+    if full.probabilities is None or full.probabilities.shape[1] < 2:
+        return 0.0
+    shares, rows = full.probabilities, np.arange(len(full.y))
+    second, first = np.argsort(shares, axis=1, kind="stable")[:, -2:].T
+    claimed = shares[rows, first] - shares[rows, second]
+    earned = 1.0 * (full.y == first) - (full.y == second)
+    doubtful = claimed < SURE
+    trust = np.clip(earned[doubtful].sum() / max(claimed[doubtful].sum(), ROUNDING), 0, 1)
+    return float(trust * np.mean(shares[rows, full.predicted] - shares[rows, small.predicted]))

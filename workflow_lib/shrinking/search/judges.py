@@ -10,7 +10,8 @@ import numpy as np
 from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import Answers, positive_class
 from workflow_lib.core.seeds import draw_seed
-from workflow_lib.shrinking.labels import GivenRows, positions_in
+from workflow_lib.pools.members import take_rows
+from workflow_lib.shrinking.labels import GivenRows, count_rows, positions_in
 from workflow_lib.shrinking.overlap import fresh_rows
 from workflow_lib.shrinking.search.copies import trained_again
 from workflow_lib.shrinking.search.new_rows import rows_between
@@ -29,6 +30,9 @@ ENOUGH_ROWS = 4000
 COMPARED_ROWS = 4000
 MOST_UNLIKE = 2.0
 """A true copy is no further from the model than this many times its distance from another copy."""
+
+SEEN_SLACK = 0.25
+"""Copies that know their rows by heart do not differ there. This much is allowed them."""
 
 Prepare = Callable[[Model, GivenRows], Shrinker]
 
@@ -175,15 +179,29 @@ class JudgeChooser:
         return trained_again(self._model, part, draw_seed(self._rng))
 
     def _alike(self, copies: list[Model], seen_by_both: Table) -> bool:
-        rows = rows_between(seen_by_both, COMPARED_ROWS, self._rng)
-        given, first, second = (
-            as_predictor(model, rows, self._given.y).answers(rows)
-            for model in (self._model, *copies)
+        """Whether the model is about as near to two copies as they are to each other.
+
+        That must hold on new rows, and on rows that all three were fitted on. There a copy shows
+        what it learned from labels that the model disregards.
+        """
+        spaced = np.arange(
+            0, count_rows(seen_by_both), -(-count_rows(seen_by_both) // COMPARED_ROWS)
         )
-        if not given.shape == first.shape == second.shape:
-            return False
-        distance = (np.mean((given - first) ** 2) + np.mean((given - second) ** 2)) / 2
-        return bool(distance <= MOST_UNLIKE * np.mean((first - second) ** 2) + 1e-6 * given.var())
+        seen = take_rows(seen_by_both, spaced)
+        slack = 0.0
+        for rows in (rows_between(seen, COMPARED_ROWS, self._rng), seen):
+            given, first, second = (
+                as_predictor(model, rows, self._given.y).answers(rows)
+                for model in (self._model, *copies)
+            )
+            if not given.shape == first.shape == second.shape:
+                return False
+            apart = np.mean((first - second) ** 2)
+            distance = (np.mean((given - first) ** 2) + np.mean((given - second) ** 2)) / 2
+            if distance > MOST_UNLIKE * apart + slack + 1e-6 * given.var():
+                return False
+            slack = SEEN_SLACK * apart
+        return True
 
     def _strata(self) -> np.ndarray:
         truth = self._given.truth
