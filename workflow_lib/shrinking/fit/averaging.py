@@ -25,6 +25,8 @@ from workflow_lib.trees.form import Tree, TreeSum
 PLANS = {1_500_000: "gsgsgsss", 5_000_000: "gsgs", np.inf: "gs"}
 """The turns, by trees times rows: `g` grows each tree afresh, and `s` improves its splits."""
 
+HURRIED_TURNS = {Effort.TO_WEIGH: 1, Effort.TO_REHEARSE: 4}
+
 FOCUS = 3.0
 SHARPNESS = 5.0
 """The weight of the loss at a tie, and how fast that fades with the margin."""
@@ -65,11 +67,8 @@ class Averaging:
         leaves = max(budget.leaves_of(count), 2 * count)
         mean = _Mean(self, targets, count)
         work = count * len(targets.rows)
-        plan = (
-            "g"
-            if budget.effort is Effort.TO_WEIGH
-            else next(PLANS[most] for most in PLANS if work <= most)
-        )
+        usual = next(plan for most, plan in PLANS.items() if work <= most)
+        plan = usual[: HURRIED_TURNS.get(budget.effort)]
         steps = [(turn, slot) for turn in plan for slot in range(count)]
         with ThreadPoolExecutor(self.threads) as workers:
             for turn, slot in progress(steps, "Growing trees"):

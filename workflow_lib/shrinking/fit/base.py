@@ -12,10 +12,11 @@ from workflow_lib.trees.form import TreeSum
 
 
 class Effort(Enum):
-    """A fit may hurry if its result is only to be weighed, or to stand for another in a trial."""
+    """A fit may hurry if its result is only weighed, is a sketch, or stands for another."""
 
     TO_WEIGH = auto()
-    TO_JUDGE = auto()
+    TO_SKETCH = auto()
+    TO_REHEARSE = auto()
     FULL = auto()
 
 

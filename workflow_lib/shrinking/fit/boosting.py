@@ -22,6 +22,8 @@ MOST_TURNS = 8
 GROWN_TREES = 90
 """How often all trees are grown: more often if they are few, until that many have been grown."""
 
+HURRIED_TURNS = {Effort.TO_WEIGH: 1, Effort.TO_REHEARSE: LEAST_TURNS}
+
 SWEEPS = 2
 """How often all leaves are refitted after each turn."""
 
@@ -47,7 +49,7 @@ class Boosting:
         count = rounds * width
         spare = max(budget.leaves_of(count) - 2 * count, 0)
         n_turns = min(max(GROWN_TREES // count, LEAST_TURNS), MOST_TURNS)
-        n_turns = 1 if budget.effort is Effort.TO_WEIGH else n_turns
+        n_turns = HURRIED_TURNS.get(budget.effort, n_turns)
         total = _Sum(self.outline, targets)
         worth = np.ones(count)
         sweeps = 0 if budget.effort is Effort.TO_WEIGH else SWEEPS

@@ -122,7 +122,7 @@ class Compact(Regrowing):
             wants_more = questions > (FEW_QUESTIONS + MORE_QUESTIONS) / 2
             questions = min(questions, MORE_QUESTIONS if wants_more else FEW_QUESTIONS)
         sketched = max(min(leaves, SKETCH_LEAVES), 2 * self._trees_per_round)
-        targets = self.targets(Budget(sketched, effort=Effort.TO_JUDGE))
+        targets = self.targets(Budget(sketched, effort=Effort.TO_SKETCH))
         sketch = self.fitted(targets, Budget(sketched, effort=Effort.TO_WEIGH))
         thresholds = shared_thresholds(sketch, targets.rows, self._gaps, questions)
         largest = _largest_tree(max(thresholds.count, FEW_QUESTIONS))
@@ -167,7 +167,7 @@ class Compact(Regrowing):
     @cached_property
     def _smallest(self) -> tuple[TreeSum, int]:
         """One round of stumps, and its bytes."""
-        form = self.within(Budget(2 * self._trees_per_round, 1, effort=Effort.TO_JUDGE))
+        form = self.within(Budget(2 * self._trees_per_round, 1, effort=Effort.TO_SKETCH))
         return form, self._weigh(form)
 
     @cached_property

@@ -12,7 +12,8 @@ from workflow_lib.shrinking.targets.distillation import Distillation, Targets
 from workflow_lib.shrinking.teachers.base import Teacher
 from workflow_lib.trees.form import TreeSum
 
-HURRIED_ROWS = {Effort.TO_WEIGH: 2048, Effort.TO_JUDGE: 16_384}
+HURRIED_ROWS = {Effort.TO_WEIGH: 2048, Effort.TO_SKETCH: 16_384}
+REHEARSED_SHARE = 0.3
 
 
 class Regrowing:
@@ -39,6 +40,7 @@ class Regrowing:
             count = 48_000 + 150 * budget.leaves**0.75
         else:  # Each class has its own trees, and they all learn from the same rows.
             count = 34_000 + 32 * budget.leaves / len(outline.base) ** 0.5
+        count *= REHEARSED_SHARE if budget.effort is Effort.TO_REHEARSE else 1
         return self._distillation.targets(HURRIED_ROWS.get(budget.effort, count))
 
     def fitted(self, targets: Targets, budget: Budget) -> TreeSum:

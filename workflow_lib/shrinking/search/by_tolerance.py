@@ -18,7 +18,6 @@ from workflow_lib.trees.form import Model
 
 LEAST_LEAVES = 16
 LEAF_STEP = 2**0.5
-ROUGH_LEAVES = 500
 MOST_SHARE = 0.7
 """A student with more of its teacher's leaves saves too little to be worth trying."""
 
@@ -44,9 +43,8 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         if not source.spends_leaves:
             return source.of_size(step)
         leaves = _leaves(step) * source.n_leaves / shrinker.n_leaves
-        # A small copy's fit sees fewer rows, which is quicker and errs towards more leaves.
-        rough = source is not shrinker and leaves < ROUGH_LEAVES
-        effort = Effort.TO_JUDGE if rough else Effort.FULL
+        # A copy's fit hurries, which errs towards more leaves.
+        effort = Effort.FULL if source is shrinker else Effort.TO_REHEARSE
         least = source.trees_per_round * (2 + TREE_COST)
         return source.within(Budget(max(leaves, least), None, TREE_COST, effort))
 

@@ -28,7 +28,7 @@ ENOUGH_ROWS = 4000
 """Folds are held out in turn until this many rows have judged, or a tenth as many of each class."""
 
 COMPARED_ROWS = 4000
-MOST_UNLIKE = 2.0
+MOST_UNLIKE = 1.6
 """A true copy is no further from the model than this many times its distance from another copy."""
 
 SEEN_SLACK = 0.25
