@@ -14,7 +14,7 @@ from workflow_lib import shrink, shrink_curve
 from workflow_lib.data.resampling import Shares
 from workflow_lib.data.splits import Part
 
-TASKS = ("german", "magic", "spambase", "satimage", "segment", "vehicle")
+TASKS = ("german", "spambase", "segment", "vehicle")
 SPLITS = 2
 FOLDS = 5
 MAX_BYTES = 100_000
