@@ -24,6 +24,7 @@ def main(trials: int = TRIALS) -> None:
     automl.fit(X_train, y_train, estimator_list=learners, eval_method="holdout", metric="log_loss")
 
     small = shrink(automl, X_train, y_train, into="lightgbm", max_bytes=MAX_BYTES, random_state=0)
+    small.set_params(n_jobs=1)  # Like the predictor, so that their times can be compared.
     train = (X_train, y_train)
     print(shrink_verdict(automl, small, X_test, y_test, fitted_on=X_train, train=train))
 
