@@ -9,11 +9,14 @@ from workflow_lib.core.intervals import QUANTILE, quick_auc
 from workflow_lib.core.metric import ERROR, Answers, Metric
 
 ROUNDING = 1e-12
-STANDARD_ERRORS = 2.0
+STANDARD_ERRORS = 1.65
 """How far below the tolerance the measured loss must lie, so that it holds on new rows too."""
 
 MOST_MARGIN = 1.0
 """Few rows cannot show a small loss. They need show no more than this many tolerances to spare."""
+
+CLASS_TOLERANCES = 2
+"""The error is a mean over the classes, so one of them may lose more than the tolerance."""
 
 DRAWS_PER_ROW = 4
 SURE = 0.9
@@ -84,7 +87,7 @@ class Criterion:
         return loss + most
 
     def _keeps_recalls(self, small: Answers, full: Answers) -> bool:
-        """No class may lose more of its rows than the tolerance and chance together explain."""
+        """No class may lose more of its rows than its allowance and chance together explain."""
         n_classes = max(full.y.max(), full.predicted.max(), small.predicted.max()) + 1
 
         def per_class(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -99,8 +102,8 @@ class Criterion:
             gained = per_class(small.predicted, ~is_right)
         sizes = per_class(full.y, np.arange(len(full.y)))
         # Of many classes, one loses by chance.
-        deviations = NormalDist().inv_cdf(1 - 0.3 / n_classes)
-        allowed = self.tolerance * sizes + deviations * np.sqrt(lost + gained)
+        deviations = NormalDist().inv_cdf(1 - 0.6 / max(n_classes, 2) ** 2)
+        allowed = CLASS_TOLERANCES * self.tolerance * sizes + deviations * np.sqrt(lost + gained)
         return not (vanishing | (lost - gained > allowed + ROUNDING)).any()
 
     def _ranks(self, small: Answers, full: Answers) -> bool:
