@@ -38,9 +38,12 @@ class BlendingFindings:
         comparison = standings.comparison
         best = comparison.best
         datasets = counted(comparison.ranking.n_datasets, "data set")
-        words = f"For the {standings.metric.label}, on {datasets}, {best} ranks first."
+        ranks = comparison.ranking.ranks
+        first = [name for name in standings.order if np.isclose(ranks[name], ranks[best])]
+        place = "ranks first" if len(first) == 1 else "share the first rank"
+        words = f"For the {standings.metric.label}, on {datasets}, {listed(first)} {place}."
         if alike := [name for name in standings.order[1:] if comparison.alike(best, name)]:
-            words += f" The tests cannot tell it from {listed(alike)}."
+            words += f" The tests cannot tell {best} from {listed(alike)}."
         losses = geometric_mean(standings.loss_ratios)
         costs = geometric_mean(standings.cost_ratios)
         figures = [
@@ -51,7 +54,7 @@ class BlendingFindings:
             and np.isfinite(losses[name] * costs[name])
         ]
         if figures:
-            words += f" Against {standings.reference}, {listed(figures)}."
+            words += f" Against {standings.reference}, {'; '.join(figures)}."
         self._section.answer(words)
 
     def _add_methods(self) -> None:
@@ -77,7 +80,8 @@ class BlendingFindings:
             "costs from the cheapest member to the whole pool, logarithmically, and the losses "
             "from the median member's to the best on any front. The last two columns divide a "
             "method's estimates by its test loss, as a median: the loss on the rows that chose the "
-            "weights, and the cross-validated one."
+            "weights, and the cross-validated one. Both are raised where the members that predict "
+            "the test rows were trained on more rows than those of a fold."
         )
         means = standings.means("test")
         if left_out := sorted(set(means.index) - set(standings.loss_ratios.index)):
@@ -90,8 +94,9 @@ class BlendingFindings:
             loss_against_cost(self._standings),
             "Loss against cost, as geometric means over the data sets. A marker is the blend that "
             "the method chose. A line is the blend that its front offers within each budget. "
-            "Fronts are chosen out of fold, and every method's includes the single members, so "
-            "lines overlap where those are best.",
+            "A marker can lie off its line, as a method spends more on some data sets than on "
+            "others. Fronts are chosen out of fold, and hold only the blends that a method met in "
+            "one run. They include single members, so lines overlap at low costs.",
         )
 
     def _add_tests(self) -> None:
