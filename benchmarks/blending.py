@@ -47,12 +47,11 @@ def plain_caruana(predictions: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _seconds_and_megabytes(call: Callable[[], object]) -> tuple[float, float]:
-    """Processor time, and the most memory held on top of the predictions. Tracing takes time."""
+    """Processor time, and the most memory held on top of the predictions."""
+    tracemalloc.start()
     started = time.process_time()
     call()
     seconds = time.process_time() - started
-    tracemalloc.start()
-    call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak / 1e6
