@@ -106,7 +106,7 @@ class ShrinkCall:
         return self._format.size(small, self._given.X)
 
     def _check_limits(self) -> None:
-        shape = getattr(self._given.X, "shape", ())
+        shape: tuple[int, ...] = getattr(self._given.X, "shape", ())
         counts = {
             "classes": (0 if self._classes is None else len(self._classes), MAX_CLASSES),
             "rows": (len(self._given), MAX_ROWS),

@@ -76,7 +76,7 @@ class Request:
         return Means.REGROW if self.regrow else Means.REFIT
 
 
-def _within(value: Any, kind: type, lowest: float, highest: float) -> bool:
+def _within(value: Any, kind: Any, lowest: float, highest: float) -> bool:
     if value is None:
         return True
     return isinstance(value, kind) and not isinstance(value, bool) and lowest <= value <= highest

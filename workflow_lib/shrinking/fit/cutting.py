@@ -60,8 +60,10 @@ def trimmed(form: TreeSum, count: int) -> TreeSum:
     kept = np.ones(len(every), dtype=bool)
     kept[np.argsort(every, kind="stable")[: min(count, np.isfinite(every).sum())]] = False
     ends = np.cumsum([len(loss) for loss in losses])
-    pairs = zip(form.trees, np.split(kept, ends[:-1]), strict=True)
-    return replace(form, trees=[tree if own.all() else _without(tree, ~own) for tree, own in pairs])
+    choices = zip(form.trees, np.split(kept, ends[:-1]), strict=True)
+    return replace(
+        form, trees=[tree if own.all() else _without(tree, ~own) for tree, own in choices]
+    )
 
 
 def _without(tree: Tree, dropped: np.ndarray) -> Tree:

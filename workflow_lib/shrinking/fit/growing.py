@@ -129,7 +129,7 @@ class Grower:
     def _tree(self, nodes: _Nodes, count: int, order: np.ndarray) -> BinnedTree:
         is_split = nodes.links[:count, LEFT] >= 0
         splits, leaves = np.flatnonzero(is_split), np.flatnonzero(~is_split)
-        number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split))
+        number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split, dtype=int))
         column = nodes.links[splits, COLUMN].astype(np.uint32)
         children = number[nodes.links[splits, LEFT, None] + [0, 1]].astype(np.int32)
         sides = nodes.sides[splits]

@@ -67,7 +67,8 @@ class LinkLoss:
     def newton_by_leaf(self, output: int, tree: BinnedTree) -> np.ndarray:
         """Each leaf's negative gradient and its damped hessian, of shape (2, leaves)."""
         sums = np.zeros((len(tree.values), 2))
-        _sum_by_leaf(sums, *self._slopes(output), tree.leaves)
+        pulls, hessians = self._slopes(output)
+        _sum_by_leaf(sums, pulls, hessians, tree.leaves)
         return sums.T
 
     def add(self, output: int, steps: np.ndarray, leaves: np.ndarray) -> None:

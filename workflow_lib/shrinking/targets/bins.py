@@ -166,6 +166,6 @@ def _find_codes(
             middles = own[half - 1 :]
             for row in range(len(values)):
                 found[row] += half * (middles[found[row]] < values[row])
-            count -= half
+            count -= count // 2
         for row in range(len(values)):
             found[row] = len(own) if np.isnan(values[row]) else found[row]

@@ -73,7 +73,8 @@ def _effects(member: Model, cells: Cells) -> np.ndarray:
         low[:, column] = ends[0]
         high[:, column] = ends[1]
         tables = (own_columns(names, cells.table(rows)) for rows in (low, numbers, high))
-        steps = np.vstack(np.diff([dense(rows_of(member, table)) for table in tables], axis=0))
+        seen = np.array([dense(rows_of(member, table)) for table in tables])
+        steps = np.diff(seen, axis=0).reshape(2 * count, -1)
         rises, falls = (steps > 0).any(axis=0), (steps < 0).any(axis=0)
         unordered = (rises & falls) | ((rises | falls) & cells.coded[column])
         effects.append(np.where(unordered, np.nan, 1.0 * rises - falls))
