@@ -63,7 +63,7 @@ TASKS = {
 }
 
 
-def measure(first_seed: str = "0", splits: str = "5") -> Iterator[Row]:
+def measure(first_seed: str = "10", splits: str = "5") -> Iterator[Row]:
     seeds = range(int(first_seed), int(first_seed) + int(splits))
     every = []
     for name, task in TASKS.items():

@@ -35,8 +35,8 @@ REACH = 0.2
 """How far a row's value in a tree is expected to move when the splits are improved."""
 
 MOST_OUTPUTS = 31
-COMBINATIONS = 15
-"""With more classes than the first, a tree is grown on the second many random combinations."""
+MANY_CLASSES_PLAN = "gsss"
+"""With more classes, each tree is grown once, on this many random combinations of them."""
 
 VALUE_BITS = 10
 """Leaves are short binary fractions, so that files compress."""
@@ -68,6 +68,8 @@ class Averaging:
         mean = _Mean(self, targets, count)
         work = count * len(targets.rows)
         usual = next(plan for most, plan in PLANS.items() if work <= most)
+        if len(self.outline.base) > MOST_OUTPUTS:
+            usual = MANY_CLASSES_PLAN[: len(usual)]
         plan = usual[: HURRIED_TURNS.get(budget.effort)]
         steps = [(turn, slot) for turn in plan for slot in range(count)]
         with ThreadPoolExecutor(self.threads) as workers:
@@ -121,7 +123,7 @@ class _Mean:
             tree = self._grower.grow(aims, weights, n_leaves, self._rules)
             self._put(slot, self._refitted(tree, aims, weights) if self._leaf_form else tree)
             return
-        mixing = np.linalg.qr(self._rng.normal(size=(n_outputs, COMBINATIONS)))[0]
+        mixing = np.linalg.qr(self._rng.normal(size=(n_outputs, MOST_OUTPUTS)))[0]
         tree = self._grower.grow(aims @ mixing.astype(np.float32), weights, n_leaves, LeafRules())
         even = np.full((len(tree.values), n_outputs), 1 / n_outputs)
         self._put(slot, self._refitted(replace(tree, values=even), aims, weights))

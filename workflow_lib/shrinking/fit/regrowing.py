@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workflow_lib.shrinking.fit.averaging import FOCUS, Averaging
+from workflow_lib.shrinking.fit.averaging import FOCUS, MOST_OUTPUTS, Averaging
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.boosting import Boosting
 from workflow_lib.shrinking.options import Means, Options
@@ -36,7 +36,9 @@ class Regrowing:
     def targets(self, budget: Budget) -> Targets:
         """More leaves need more rows."""
         outline = self.teacher.outline
-        if outline.averaged:
+        if outline.averaged and len(outline.base) > MOST_OUTPUTS:  # Each row says much.
+            count = 16_000 + 70 * budget.leaves**0.7
+        elif outline.averaged:
             count = 48_000 + 150 * budget.leaves**0.75
         else:  # Each class has its own trees, and they all learn from the same rows.
             count = 34_000 + 32 * budget.leaves / len(outline.base) ** 0.5

@@ -19,6 +19,9 @@ CLASS_TOLERANCES = 2
 """The error is a mean over the classes, so one of them may lose more than the tolerance."""
 
 DRAWS_PER_ROW = 4
+REAL_SHARE = 0.6
+"""The rest of an expected loss is noise in the full model's own probabilities."""
+
 SURE = 0.9
 """Answers with a larger lead seldom change, and say little of those that do."""
 
@@ -131,4 +134,6 @@ def _expected_loss(small: Answers, full: Answers) -> float:
     earned = 1.0 * (full.y == first) - (full.y == second)
     doubtful = claimed < SURE
     trust = np.clip(earned[doubtful].sum() / max(claimed[doubtful].sum(), ROUNDING), 0, 1)
-    return float(trust * np.mean(shares[rows, full.predicted] - shares[rows, small.predicted]))
+    return float(
+        REAL_SHARE * trust * np.mean(shares[rows, full.predicted] - shares[rows, small.predicted])
+    )
