@@ -12,8 +12,8 @@ from workflow_lib.blending.mixtures import Affine, LogPooling, Mixture
 from workflow_lib.blending.newton import Expansion
 from workflow_lib.blending.pool import BlendPool
 
-# Chosen on the development tasks of benchmarks/blending-study.yaml. A third or three times as much
-# changed the test loss by under 1%.
+# Chosen on the development tasks of benchmarks/blending-study.yaml. Nearby values
+# do about as well.
 CLASS_RIDGE = 2.0
 NUMBER_RIDGE = 10.0
 
