@@ -177,11 +177,15 @@ def test_a_tolerance_on_held_out_rows(forest):
 
 
 @pytest.mark.parametrize("regrow", [True, False])
+@pytest.mark.usefixtures("few_rows")
 def test_a_tolerance_without_validation_rows(forest, regrow):
-    asked = {"regrow": regrow, "random_state": 0}
-    loose, tight = (shrink(forest, X, y, tolerance=t, **asked) for t in (0.2, 0.01))
-    assert pickled_bytes(loose) < pickled_bytes(tight) < pickled_bytes(forest) / 2
-    assert error(tight) <= error(forest) + 0.02
+    loose = shrink(forest, X, y, tolerance=0.2, regrow=regrow, random_state=0)
+    # 200 rows judge roughly, so one result says little.
+    tight = [shrink(forest, X, y, tolerance=0.01, regrow=regrow, random_state=s) for s in range(3)]
+    assert (
+        pickled_bytes(loose) < np.median([*map(pickled_bytes, tight)]) < pickled_bytes(forest) / 2
+    )
+    assert np.mean([*map(error, tight)]) <= error(forest) + 0.02
 
 
 @pytest.mark.parametrize(

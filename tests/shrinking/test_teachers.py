@@ -244,6 +244,17 @@ def test_trees_that_cannot_be_read_teach_by_their_answers():
     assert_alike(small, teacher)
 
 
+def test_a_forest_that_predicts_in_its_own_way_is_not_held_to_its_trees_range():
+    class Shifted(ensemble.RandomForestRegressor):
+        def predict(self, X):
+            return super().predict(X) + 100
+
+    X, y = rows_for(0)
+    teacher = Shifted(20, random_state=0).fit(X, y)
+    with pytest.warns(UserWarning, match="teaches by its answers"):
+        assert_alike(shrink(teacher, X, size=5, random_state=0), teacher)
+
+
 @pytest.mark.parametrize(
     ("answer", "message"),
     [

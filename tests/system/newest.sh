@@ -43,6 +43,6 @@ fi
 cd "$checkout"
 if [ $# = 0 ]; then
     set -- tests/trees tests/estimators/test_reading_faults.py \
-        tests/model_files/test_{export,onnx,students}.py
+        tests/model_files/test_{export,onnx,students}.py tests/shrinking/test_{guarantees,teachers}.py
 fi
 OMP_NUM_THREADS=1 "$env/bin/pytest" --quiet -n auto --maxprocesses 4 --dist loadgroup "$@"

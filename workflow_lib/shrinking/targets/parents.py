@@ -25,6 +25,8 @@ class Parents:
         usable = np.arange(len(teacher.given)) if weights is None else np.flatnonzero(weights)
         sample = np.sort(rng.permutation(usable)[:count])
         self.numbers = teacher.numbers[sample]
+        if sparse.issparse(self.numbers):
+            self.numbers.sum_duplicates()
         order = np.lexsort((rng.random(len(sample)), teacher.groups(self.numbers)))
         self._nearest = synthetic.nearest_rows(self.numbers, teacher.importance, order, rng)
         self._continuous = synthetic.continuous_columns(self.numbers) & ~teacher.coded

@@ -64,7 +64,7 @@ class AnswerTeacher:
         ranking = every[:, 0] if classes is None else every
         self.shell = blank_model(family, given.X, classes, like, ranking)
         self.rows = rows_of(self.shell, given.X)
-        kept = guarantees_of(members, self._cells)
+        kept = guarantees_of(members, given.X, self._cells)
         self.outline = replace(
             read(self.shell), trees=[], monotonic=kept.monotonic, interactions=kept.interactions
         )

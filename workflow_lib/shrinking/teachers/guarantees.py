@@ -10,8 +10,9 @@ from workflow_lib.shrinking.teachers.cells import Cells
 from workflow_lib.shrinking.teachers.members import own_columns
 from workflow_lib.shrinking.teachers.predictors import one_predictor
 from workflow_lib.shrinking.teachers.tree_teacher import forest_range
-from workflow_lib.trees.form import Model, TreeSum
-from workflow_lib.trees.models import Unreadable, read, rows_of
+from workflow_lib.trees.form import Model, Table, TreeSum
+from workflow_lib.trees.models import Unreadable, read_checked, rows_of
+from workflow_lib.trees.students import family_name
 
 PROBED_ROWS = 200
 
@@ -32,11 +33,13 @@ class Guarantees:
     answer_range: tuple[float, float] | None = None
 
 
-def guarantees_of(members: list[Model], cells: Cells) -> Guarantees:
+def guarantees_of(members: list[Model], X: Table, cells: Cells) -> Guarantees:
     members = [voter for member in members for voter in _voters(member)]
     free = np.zeros(cells.numbers.shape[1], dtype=np.int8)
+    if not all(map(family_name, members)):
+        return Guarantees([], free)
     try:
-        forms = [read(member) for member in members]
+        forms = [read_checked(member, _taken_by(member, X)) for member in members]
     except Unreadable:
         return Guarantees([], free)
     ranges = [forest_range(form) for form in forms]
@@ -47,14 +50,19 @@ def guarantees_of(members: list[Model], cells: Cells) -> Guarantees:
     if not all(form.monotonic.any() or form.interactions is not None for form in forms):
         return Guarantees(forms, free, None, answer_range)
     effects = [_effects(member, cells) for member in members]
-    return Guarantees(
-        forms, _monotonic(forms, effects), _interactions(forms, effects), answer_range
-    )
+    # With more classes a constraint binds scores, and promises nothing of the probabilities.
+    many = any(form.classes is not None and len(form.classes) > 2 for form in forms)
+    monotonic = free if many else _monotonic(forms, effects)
+    return Guarantees(forms, monotonic, _interactions(forms, effects), answer_range)
 
 
 def _voters(model: Model) -> list[Model]:
     soft = isinstance(model, VotingClassifier) and model.voting == "soft"
     return model.estimators_ if soft or isinstance(model, VotingRegressor) else [model]
+
+
+def _taken_by(member: Model, X: Table) -> Table:
+    return own_columns(one_predictor(member).column_names, X)
 
 
 def _effects(member: Model, cells: Cells) -> np.ndarray:
@@ -63,7 +71,6 @@ def _effects(member: Model, cells: Cells) -> np.ndarray:
     It is of shape (table's columns, trees' columns), and holds 1 where they rise together, -1 where
     one falls as the other rises, 0 where nothing moves, and otherwise NaN.
     """
-    names = one_predictor(member).column_names
     count = min(cells.numbers.shape[0], PROBED_ROWS)
     spaced = cells.numbers[np.linspace(0, cells.numbers.shape[0] - 1, count).astype(int)]
     numbers = spaced if isinstance(spaced, np.ndarray) else spaced.toarray()
@@ -72,7 +79,7 @@ def _effects(member: Model, cells: Cells) -> np.ndarray:
         low, high = numbers.copy(), numbers.copy()
         low[:, column] = ends[0]
         high[:, column] = ends[1]
-        tables = (own_columns(names, cells.table(rows)) for rows in (low, numbers, high))
+        tables = (_taken_by(member, cells.table(rows)) for rows in (low, numbers, high))
         seen = np.array([dense(rows_of(member, table)) for table in tables])
         steps = np.diff(seen, axis=0).reshape(2 * count, -1)
         rises, falls = (steps > 0).any(axis=0), (steps < 0).any(axis=0)

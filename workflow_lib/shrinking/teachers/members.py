@@ -130,7 +130,7 @@ def column_positions(names: Sequence[str], X: pd.DataFrame) -> list[int]:
     found = {name.replace(" ", "_"): position for name, position in exact.items()} | exact
     lacking = [name for name in names if str(name) not in found]
     if lacking:
-        raise UserError(f"it was fitted on the columns [{quoted(lacking, 20)}], which X lacks.")
+        raise UserError(f"the model takes the columns [{quoted(lacking, 20)}], which X lacks.")
     return [found[str(name)] for name in names]
 
 
