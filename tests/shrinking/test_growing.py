@@ -8,7 +8,7 @@ import pytest
 
 from workflow_lib.shrinking.fit.averaging import SHARPNESS, set_aims
 from workflow_lib.shrinking.fit.cutting import cut, merged_where_alike, trimmed
-from workflow_lib.shrinking.fit.growing import Grower, LeafRules
+from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
 from workflow_lib.shrinking.fit.resplitting import resplit
 from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 from workflow_lib.shrinking.targets.bins import HIGHEST, Bins
@@ -67,7 +67,7 @@ def test_each_step_makes_the_best_split_of_all_leaves(seed):
         groups = min(
             options, key=lambda one: scatter([g & (weights > 0) for g in one], targets, weights)
         )
-        grown = Grower(binned, OUTLINE).grow(targets, weights, n_leaves, FREE)
+        grown = TreeGrower(binned, OUTLINE).grow(targets, weights, n_leaves, FREE)
         tree = grown.as_tree(BINS, NONE)
         assert np.array_equal(grown.leaves, route([tree], rows)[0])
         best = scatter([group & (weights > 0) for group in groups], targets, weights)
@@ -79,7 +79,7 @@ def test_a_split_on_categories_is_the_best_of_all_subsets():
     rows, binned, targets, weights = problem(0, bins)
     codes = np.nan_to_num(rows[:, 0], nan=4).astype(int)
     targets += np.float32([1, -1, 0.6, -2, 1])[codes, None]
-    stump = Grower(binned, OUTLINE).grow(targets, weights, 2, FREE).as_tree(bins, counts)
+    stump = TreeGrower(binned, OUTLINE).grow(targets, weights, 2, FREE).as_tree(bins, counts)
     subsets = (np.array(sides)[codes] for sides in itertools.product((False, True), repeat=5))
     best = min(scatter((right, ~right), targets, weights) for right in subsets)
     assert loss(stump, rows, targets, weights) == pytest.approx(best, rel=1e-5)
@@ -88,7 +88,7 @@ def test_a_split_on_categories_is_the_best_of_all_subsets():
 @pytest.mark.parametrize("seed", range(4))
 def test_each_split_in_turn_becomes_the_best_for_its_subtrees(seed):
     rows, binned, targets, weights = problem(seed)
-    grown = Grower(binned, OUTLINE).grow(targets[::-1].copy(), weights, 7, LeafRules())
+    grown = TreeGrower(binned, OUTLINE).grow(targets[::-1].copy(), weights, 7, LeafRules())
     better = resplit(grown, binned, targets, weights)
     tree, ours = grown.as_tree(BINS, NONE), better.as_tree(BINS, NONE)
     assert np.array_equal(better.leaves, route([ours], rows)[0])
@@ -108,7 +108,7 @@ def test_each_split_in_turn_becomes_the_best_for_its_subtrees(seed):
 
 def test_a_cut_tree_holds_the_means_of_its_old_leaves():
     rows, binned, targets, _ = problem(0)
-    grown = Grower(binned, OUTLINE).grow(targets, np.ones(300, dtype=np.float32), 20, FREE)
+    grown = TreeGrower(binned, OUTLINE).grow(targets, np.ones(300, dtype=np.float32), 20, FREE)
     tree, merged = cut(grown.as_tree(BINS, NONE), 8, probabilities=False)
     leaves = route([tree], rows)[0]
     assert 1 < len(tree.values) <= 8 and np.array_equal(leaves, merged[grown.leaves])

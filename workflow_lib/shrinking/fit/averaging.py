@@ -15,7 +15,7 @@ import numpy as np
 from workflow_lib.core.compiled import lean_helper, lean_kernel
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
-from workflow_lib.shrinking.fit.growing import Grower, LeafRules
+from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
 from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
 from workflow_lib.shrinking.fit.resplitting import Spread, resplit
 from workflow_lib.shrinking.progress import progress
@@ -112,7 +112,7 @@ class _Mean:
         self._total = np.zeros_like(self._wanted)
         lowest, highest = ((end - self._centre) / self._unit for end in self._limits)
         self._rules = LeafRules((lowest, highest), simplex=self._wanted.shape[1] > 1)
-        self._grower = Grower(targets.rows, outline)
+        self._grower = TreeGrower(targets.rows, outline)
         self._constrained = outline.monotonic.any() or outline.interactions is not None
         self._rng = np.random.default_rng(0)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
-from workflow_lib.shrinking.fit.growing import Grower, LeafRules
+from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
 from workflow_lib.shrinking.fit.link_loss import TINY, LinkLoss
 from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets
@@ -80,7 +80,7 @@ class _Sum:
         self._outline = outline
         self._rows = targets.rows
         self._width = len(outline.base)
-        self._grower = Grower(targets.rows, outline)
+        self._grower = TreeGrower(targets.rows, outline)
         self._grown: dict[int, BinnedTree] = {}
 
     def regrow(self, slot: int, n_leaves: int, draw: int) -> None:

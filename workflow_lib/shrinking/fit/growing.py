@@ -54,7 +54,7 @@ class _Nodes(NamedTuple):
     open_sets: np.ndarray
 
 
-class _Work(NamedTuple):
+class _Growth(NamedTuple):
     """The rows in the `order` of their nodes, and room that the kernel cannot make cheaply."""
 
     order: np.ndarray
@@ -65,7 +65,7 @@ class _Work(NamedTuple):
     allowed: np.ndarray
 
 
-class Grower:
+class TreeGrower:
     """Grows trees on these rows, within the monotonic and interaction constraints of `outline`.
 
     Missing values go to the side that fits them better, and to the heavier side where a node has
@@ -102,7 +102,7 @@ class Grower:
             open_sets=np.ones((most, len(self._sets)), dtype=bool),
         )
         histograms = self._histograms(lanes)
-        work = _Work(
+        work = _Growth(
             order=order,
             spare=np.empty_like(order),
             histograms=histograms,
@@ -155,7 +155,7 @@ def _grow(
     sets: np.ndarray,
     scoring: Scoring,
     nodes: _Nodes,
-    work: _Work,
+    work: _Growth,
     room: Scratch,
 ) -> int:
     """Fill in the nodes, and return how many there are."""
@@ -212,7 +212,7 @@ def _size(links: np.ndarray, node: int) -> int:
 
 @lean_helper
 def _search(
-    node: int, sets: np.ndarray, scoring: Scoring, nodes: _Nodes, work: _Work, room: Scratch
+    node: int, sets: np.ndarray, scoring: Scoring, nodes: _Nodes, work: _Growth, room: Scratch
 ) -> None:
     """Find the node's best split, and let it wait for its turn."""
     for column in range(len(work.allowed)):
@@ -254,7 +254,7 @@ def _split(
     sets: np.ndarray,
     scoring: Scoring,
     nodes: _Nodes,
-    work: _Work,
+    work: _Growth,
 ) -> None:
     """Make the nodes `left` and `left + 1` the children of `node`."""
     links, values, bounds = nodes.links, nodes.values, nodes.bounds
