@@ -43,6 +43,9 @@ MORE_QUESTIONS = 512
 MOST_NARROW_ROUNDS = 48
 """More rounds than this take too long to fit. A larger student has splits of four bytes."""
 
+VOTING_TREES = 0.7
+"""A vote names one class, so such trees do better fewer and deeper: this share of the usual."""
+
 SKETCH_LEAVES = 1500
 TEACHER_SIZES = 4
 """More leaves than so many times the teacher's add nothing."""
@@ -76,7 +79,8 @@ class Compact(Regrowing):
         self._leaf_bytes = 1
         self._most_leaves = TEACHER_SIZES * teacher.n_leaves
         self._trees_per_round = 1 if outline.averaged else len(outline.base)
-        if outline.averaged and len(outline.base) > 2:
+        self._has_votes = outline.averaged and len(outline.base) > 2
+        if self._has_votes:
             self._leaf_bytes = vote_bytes(len(outline.base))
             self._averaging = replace(self._averaging, leaf_form=nearest_votes)
 
@@ -139,6 +143,8 @@ class Compact(Regrowing):
         fewest = int(np.ceil(leaves / layout.largest_tree / self._trees_per_round))
         if self._is_mean:
             usual = tree_count(budget, self.teacher.outline.classes is None)
+            if self._has_votes:
+                usual = round(VOTING_TREES * usual)
             return replace(budget, rounds=max(usual, fewest))
         usual = int(ROUNDS * (leaves / self._trees_per_round) ** 0.5)
         return replace(budget, rounds=max(usual, fewest), largest_tree=layout.largest_tree)
