@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.flash_programs import Compiled, from_emlearn, from_ensprune
 from benchmarks.flash_rivals import RIVALS, tuned
 from benchmarks.harness import Labelled, Row, catalogue_split
-from workflow_lib.shrinking.api import shrink_to_budgets
+from workflow_lib.shrinking.api import shrink, shrink_to_budgets
 
 TWO_CLASSES = ("diabetes", "german", "magic", "spambase", "tic-tac-toe")
 MANY_CLASSES = ("letter", "optdigits", "satimage", "segment", "whitewine")
@@ -26,6 +27,10 @@ SEED = 0
 SPAN = 30_000
 """emlearn's tables take int16, so every method gets columns of whole numbers from 0 to this."""
 
+CLOSER_LOOK = 4096
+"""At this budget, emlearn also runs our own trees, and a boosted model is shrunk too."""
+
+METHODS = ("shrink", "shrink_boosted", *RIVALS)
 RESULTS = Path(__file__).with_name("flash.csv")
 KEYS = ["task", "method", "budget"]
 
@@ -45,13 +50,15 @@ class FlashResult:
     emlearn_inline: float = np.nan
 
 
-def measure(methods: str = ",".join(["shrink", *RIVALS]), tasks: str = "") -> Iterator[Row]:
+def measure(methods: str = ",".join(METHODS), tasks: str = "") -> Iterator[Row]:
     chosen = tasks.split(",") if tasks else (*TWO_CLASSES, *MANY_CLASSES)
     for task in chosen if methods != "none" else ():
         train, test = parts_of(task)
         for method in methods.split(","):
             if method == "shrink":
                 _record(list(_shrunk(task, train, test)))
+            elif method == "shrink_boosted":
+                _record(list(_shrunk_boosted(task, train, test)))
             else:
                 _record(list(_of_rival(task, method, train, test)))
     return _summary(pd.read_csv(RESULTS))
@@ -85,13 +92,22 @@ def _shrunk(task: str, train: Labelled, test: Labelled) -> Iterator[FlashResult]
         others = [
             1e9 * Compiled(from_emlearn(small, 4, method)).run(test[0])[1]
             for method in ("loadable", "inline")
-            if budget == 4096
+            if budget == CLOSER_LOOK
         ]
         leaves = sum(tree.get_n_leaves() for tree in small.estimators_)
         error = np.mean(labels != test[1])
         yield FlashResult(
             task, "shrink", budget, error, compiled.size, leaves, 1e9 * seconds, *others
         )
+
+
+def _shrunk_boosted(task: str, train: Labelled, test: Labelled) -> Iterator[FlashResult]:
+    boosted = LGBMClassifier(n_jobs=1, verbose=-1, random_state=SEED).fit(*train)
+    yield FlashResult(task, "full_boosted", 0, 1 - boosted.score(*test))
+    small = shrink(boosted, *train, max_bytes=CLOSER_LOOK, format="c", random_state=SEED)
+    compiled = Compiled(from_ensprune(small, train[0]))
+    error = np.mean(compiled.run(test[0])[0] != test[1])
+    yield FlashResult(task, "shrink_boosted", CLOSER_LOOK, error, compiled.size)
 
 
 def _of_rival(task: str, method: str, train: Labelled, test: Labelled) -> Iterator[FlashResult]:
@@ -112,7 +128,7 @@ def _record(results: list[FlashResult]) -> None:
 
 
 def _summary(table: pd.DataFrame) -> Iterator[Row]:
-    if len(table) < len(TWO_CLASSES + MANY_CLASSES) * (1 + len(BUDGETS) * (1 + len(RIVALS))):
+    if len(table) < len(TWO_CLASSES + MANY_CLASSES) * (3 + len(BUDGETS) * (1 + len(RIVALS))):
         return
     full = table[table.method == "full"].set_index("task").error
     for budget in BUDGETS:
@@ -130,12 +146,15 @@ def _rows(work: str, own: pd.DataFrame, full: pd.Series) -> Iterator[Row]:
     rivals = ", ".join(f"{name} {means[name]:.1%}" for name in RIVALS).replace("nan%", "none")
     yield Row(f"{work}: error", f"{rivals}, full {full.mean():.1%}", f"{means['shrink']:.1%}")
     better = errors[["emlearn", "m2cgen"]].min(axis=1).mean()
-    closed = (better - means["shrink"]) / (better - full.mean())
-    yield Row(
-        f"{work}: gap closed", f"the better of emlearn and m2cgen, {better:.1%}", f"{closed:.0%}"
-    )
+    gap = better - full.mean()
+    closed = f"{(better - means['shrink']) / gap:.0%}" if gap > 0 else "there is no gap"
+    yield Row(f"{work}: gap closed", f"the better of emlearn and m2cgen, {better:.1%}", closed)
     wins = (~(errors.lightgbm <= errors.shrink)).sum()
     yield Row(f"{work}: tasks won", "lightgbm", f"{wins} of {len(errors)}")
+    if "shrink_boosted" in errors:
+        wins = (~(errors.lightgbm <= errors.shrink_boosted)).sum()
+        measured = f"{means['shrink_boosted']:.1%}, and {wins} of {len(errors)} tasks won"
+        yield Row(f"{work}: from a boosted teacher", "lightgbm", measured)
     sizes = own["size"].shrink
     per_leaf = sizes / own.leaves.shrink
     measured = f"{per_leaf.min():.1f} to {per_leaf.max():.1f}, in {sizes.min():,.0f} or more"
