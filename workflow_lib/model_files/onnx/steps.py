@@ -126,7 +126,7 @@ def _imputed(graph: GraphBuilder, imputer: Model, columns: Columns) -> Columns:
         filled.update(zip(own, columns_of(result, len(own), is_text), strict=True))
         if imputer.add_indicator:
             flags.update(zip(own, columns_of(graph.cast(absent), len(own)), strict=True))
-    kept = [filled[position] for position in np.flatnonzero(~pd.isna(imputer.statistics_))]
+    kept = [filled[int(position)] for position in np.flatnonzero(~pd.isna(imputer.statistics_))]
     flagged = imputer.indicator_.features_ if imputer.add_indicator else ()
     return kept + [flags[position] for position in flagged]
 
