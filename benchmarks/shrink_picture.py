@@ -34,7 +34,7 @@ def main() -> None:
         axes.annotate(
             name,
             (curve.index[0], curve.iloc[0]),
-            (-9, 9 if kind == "boosted" else 0),  # Clear of our own label.
+            (-9, 13 if kind == "boosted" else 0),  # Clear of our own label.
             textcoords="offset points",
             ha="right",
             va="center",
