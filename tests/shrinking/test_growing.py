@@ -8,7 +8,7 @@ import pytest
 
 from workflow_lib.shrinking.fit.averaging import SHARPNESS, set_aims
 from workflow_lib.shrinking.fit.cutting import cut, merged_where_alike, trimmed
-from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
+from workflow_lib.shrinking.fit.growing import LeafRules, TreeGrower
 from workflow_lib.shrinking.fit.resplitting import resplit
 from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 from workflow_lib.shrinking.targets.bins import HIGHEST, Bins

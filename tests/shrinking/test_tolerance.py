@@ -103,6 +103,18 @@ def test_by_default_a_rare_class_keeps_its_recall_and_its_ranking():
     assert pickled_bytes(bare) < pickled_bytes(guarded)
 
 
+def test_a_class_too_scarce_for_any_fold_is_still_predicted():
+    rows, labels = X.copy(), y.copy()
+    rows.loc[:2, ["r", "s"]] = 2.5
+    labels[:3] = 2
+    full = ensemble.RandomForestClassifier(20, random_state=0).fit(rows, labels)
+    guarded, bare = (
+        shrink(full, rows, labels, tolerance=0.2, metric=metric, random_state=0)
+        for metric in (None, "error")
+    )
+    assert 2 in guarded.predict(rows[:3]) and 2 not in bare.predict(rows[:3])
+
+
 def criterion(guards=False, weights=None):
     return Criterion(0.01, ERROR, guards, False, 2000, weights)
 

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from tests.support.boosted import made, table
 from workflow_lib.trees import models, routing
-from workflow_lib.trees.form import nodes_of
+from workflow_lib.trees.nodes import nodes_of
 
 
 def leaf_of(tree, row):

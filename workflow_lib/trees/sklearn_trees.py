@@ -12,7 +12,8 @@ import numpy as np
 
 from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.trees.codes import words_of
-from workflow_lib.trees.form import Model, Nodes, Table, Tree, nodes_of
+from workflow_lib.trees.form import Model, Table, Tree
+from workflow_lib.trees.nodes import Nodes, nodes_of
 
 LEAF = -1
 UNDEFINED = -2

@@ -15,7 +15,7 @@ import numpy as np
 from workflow_lib.core.compiled import lean_helper, lean_kernel
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
-from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
+from workflow_lib.shrinking.fit.growing import LeafRules, TreeGrower
 from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
 from workflow_lib.shrinking.fit.resplitting import Spread, resplit
 from workflow_lib.shrinking.progress import progress

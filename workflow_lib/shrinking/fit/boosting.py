@@ -11,7 +11,7 @@ import numpy as np
 
 from workflow_lib.shrinking.fit.base import Budget, Effort
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
-from workflow_lib.shrinking.fit.growing import TreeGrower, LeafRules
+from workflow_lib.shrinking.fit.growing import LeafRules, TreeGrower
 from workflow_lib.shrinking.fit.link_loss import TINY, LinkLoss
 from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets

@@ -7,7 +7,8 @@ import numpy as np
 from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 from workflow_lib.shrinking.targets.bins import HIGHEST, Bins
 from workflow_lib.shrinking.targets.distillation import Targets
-from workflow_lib.trees.form import TreeSum, nodes_of
+from workflow_lib.trees.form import TreeSum
+from workflow_lib.trees.nodes import nodes_of
 
 REACH = 0.25
 """A threshold stands in for another in part, if less than this share of the rows lies between."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from workflow_lib.core.compiled import kernel
 from workflow_lib.shrinking.fit.kernels import project
-from workflow_lib.trees.form import Nodes, Tree, TreeSum, linked_tree, nodes_of
+from workflow_lib.trees.form import Tree, TreeSum, linked_tree
+from workflow_lib.trees.nodes import Nodes, nodes_of
 
 
 def cut(tree: Tree, n_leaves: int, probabilities: bool) -> tuple[Tree, np.ndarray]:

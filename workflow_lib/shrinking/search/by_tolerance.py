@@ -71,6 +71,8 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
     else:
         last = max(shrinker.n_rounds - 1, 1)
         step = first_size(holds, last, 1.2)
+    while guards and step <= last and judge.loses_a_scarce_class(candidate(shrinker, step)):
+        step += 1
     if step <= last:
         return Account(candidate(shrinker, step), judge.sentence)
     if (whole := shrinker.whole()) is not None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -27,6 +27,7 @@ FOLDS = 4
 ENOUGH_ROWS = 4000
 """Folds are held out in turn until this many rows have judged, or a tenth as many of each class."""
 
+SCARCE_ROWS = 20
 COMPARED_ROWS = 4000
 MOST_UNLIKE = 1.6
 """A true copy is no further from the model than this many times its distance from another copy."""
@@ -60,6 +61,8 @@ class Judge:
         Says which way was used.
     likely_truth : (rows,) or None
         For agreement where there are labels: ones that the model's own answers make likely.
+    scarce : Examination or None
+        The given rows of the classes that have too few for held-out ones to protect them.
     """
 
     shrinker: Shrinker
@@ -69,6 +72,16 @@ class Judge:
     rows: int
     sentence: str
     likely_truth: np.ndarray | None = None
+    scarce: Examination | None = None
+
+    def loses_a_scarce_class(self, small: Model) -> bool:
+        """Whether it finds no row of such a class, of which the full model finds several."""
+        if self.scarce is None:
+            return False
+        full = self.scarce.full
+        said = answers_of(small, self.scarce.X, full.y, self.classes)
+        found = np.flatnonzero(np.bincount(full.y, full.predicted == full.y) >= 2)
+        return not np.isin(found, full.y[said.predicted == full.y]).all()
 
 
 class JudgeChooser:
@@ -89,6 +102,19 @@ class JudgeChooser:
         self._rng = rng
 
     def judge(self, validation: GivenRows | None) -> Judge:
+        judge = self._best(validation)
+        if self._classes is None or self._given.truth is None:
+            return judge
+        strata, weights = self._strata(), self._given.weights
+        is_scarce = np.bincount(strata)[strata] < SCARCE_ROWS
+        rows = np.flatnonzero(is_scarce if weights is None else is_scarce & (weights > 0))
+        if not len(rows):
+            return judge
+        return replace(
+            judge, scarce=self._exam(judge.shrinker, self._model, self._given.take(rows))
+        )
+
+    def _best(self, validation: GivenRows | None) -> Judge:
         if validation is not None:
             return self._on_validation(validation)
         if self._given.truth is None:

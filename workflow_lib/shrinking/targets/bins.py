@@ -8,7 +8,8 @@ from scipy import sparse
 
 from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.shrinking.teachers.base import Teacher
-from workflow_lib.trees.form import Tree, nodes_of
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.nodes import nodes_of
 
 MOST_THRESHOLDS = 126
 MOST_COLUMNS = 256

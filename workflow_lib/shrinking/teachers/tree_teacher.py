@@ -7,8 +7,9 @@ from joblib import effective_n_jobs
 
 from workflow_lib.shrinking.labels import GivenRows
 from workflow_lib.shrinking.teachers.base import Reply
-from workflow_lib.trees.form import Model, Table, TreeSum, nodes_of
+from workflow_lib.trees.form import Model, Table, TreeSum
 from workflow_lib.trees.models import read_checked, rows_of
+from workflow_lib.trees.nodes import nodes_of
 from workflow_lib.trees.routing import route, scores
 from workflow_lib.trees.wrappers import unwrapped
 

@@ -13,9 +13,10 @@ import pandas as pd
 from workflow_lib.core.errors import UserError
 from workflow_lib.trees.codes import bits_of, category_table, words_of
 from workflow_lib.trees.columns import CellKind, Columns
-from workflow_lib.trees.form import Model, Table, Tree, TreeSum, linked_tree, nodes_of
+from workflow_lib.trees.form import Model, Table, Tree, TreeSum, linked_tree
 from workflow_lib.trees.libraries.sklearn_boosting import SklearnBoosting
 from workflow_lib.trees.library import Categories
+from workflow_lib.trees.nodes import nodes_of
 from workflow_lib.trees.rows import check_column_names
 from workflow_lib.trees.sklearn_trees import CATEGORY_WORDS, encoded_values
 

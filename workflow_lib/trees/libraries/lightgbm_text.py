@@ -18,7 +18,8 @@ from workflow_lib.trees.codes import (
     other_categories_sent,
     words_of,
 )
-from workflow_lib.trees.form import Tree, nodes_of
+from workflow_lib.trees.form import Tree
+from workflow_lib.trees.nodes import nodes_of
 
 # The bits of `decision_type`. Without either of the last two, a missing value counts as zero.
 CATEGORICAL = 1

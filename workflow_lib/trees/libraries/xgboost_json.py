@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from workflow_lib.trees.codes import Codes, category_table, codes_sent, other_categories_sent
-from workflow_lib.trees.form import Tree, linked_tree, nodes_of, rounded_down
+from workflow_lib.trees.form import Tree, linked_tree, rounded_down
+from workflow_lib.trees.nodes import nodes_of
 
 Json = dict[str, Any]
 
