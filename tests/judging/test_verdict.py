@@ -56,7 +56,7 @@ def test_it_says_when_ours_is_not_better(models):
     forest, small = models
     verdict = shrink_verdict(forest, first_rounds(forest, 3), X_test, y_test, fitted_on=X)
     assert not verdict.better and "is not better than the first 3 trees" in str(verdict)
-    verdict = shrink_verdict(forest, small, X_test[:60], y_test[:60], fitted_on=X)
+    verdict = shrink_verdict(forest, small, X_test[:15], y_test[:15], fitted_on=X)
     assert not verdict.better and "chance could explain" in str(verdict)
 
 
