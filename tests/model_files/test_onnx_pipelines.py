@@ -34,8 +34,8 @@ def run(model, X, rows):
     return session.run(None, feed)[-1]
 
 
-def assert_alike(model, X, rows):
-    np.testing.assert_allclose(run(model, X, rows), native(model, rows), rtol=1e-5, atol=1e-5)
+def assert_alike(model, X, rows, rtol=1e-5):
+    np.testing.assert_allclose(run(model, X, rows), native(model, rows), rtol=rtol, atol=1e-5)
 
 
 def with_strangers(rows):
@@ -149,7 +149,8 @@ def test_an_input_may_be_named_like_an_output(name, n_classes):
 )
 def test_gamma_and_tweedie_on_large_amounts(model):
     X, y = table(0, 0, plain=True)
-    assert_alike(model.fit(X, 1e6 * y**4), X, table(1, 0, plain=True)[0])
+    # XGBoost adds 60 scores near 19 in float32, each to within a millionth.
+    assert_alike(model.fit(X, 1e6 * y**4), X, table(1, 0, plain=True)[0], rtol=60e-6)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def _changes_no_value(step: Model) -> bool:
     if type(step) is StandardScaler:
         return not step.with_mean and not step.with_std
     if type(step) is FunctionTransformer:
-        return step.func is None or _converts(step, np.asarray, "float64")
+        return step.func in (None, np.expand_dims) or _converts(step, np.asarray, "float64")
     return step is None or step == "passthrough"
 
 
@@ -84,7 +84,7 @@ def spells_cells(step: Model) -> bool:
 
 def counts_seconds(step: Model) -> bool:
     """Whether it turns dates or durations into whole seconds, as a student's encoder may."""
-    return _converts(step, pd.DataFrame.to_numpy, "datetime64[s]", "timedelta64[s]")
+    return _converts(step, np.asarray, "datetime64[s]", "timedelta64[s]")
 
 
 def _converts(step: Model, function: object, *dtypes: str) -> bool:
