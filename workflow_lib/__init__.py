@@ -6,7 +6,7 @@ from typing import Any
 
 from workflow_lib.old_paths import OldPaths
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 sys.meta_path.append(OldPaths())
 
