@@ -50,7 +50,11 @@ def test_a_messy_file_and_votes_made_elsewhere_run_side_by_side(tmp_path):
     ("entry", "more", "cause"),
     [
         ({"path": "table.csv", "label": "income"}, {}, "datasets.a: table.csv: .*continuous"),
-        ({"path": "table.csv", "label": -1, "shares": {"train": 99}}, {}, "datasets.a: too few rows"),
+        (
+            {"path": "table.csv", "label": -1, "shares": {"train": 99}},
+            {},
+            "datasets.a: too few rows",
+        ),
         ({"votes": "votes.csv"}, {"studies": ["shrink"]}, "holds votes, but the study shrink"),
         ({"votes": "votes.csv"}, {"methods": ["dep"]}, "dep.*needs"),
     ],

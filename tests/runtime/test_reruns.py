@@ -90,7 +90,7 @@ CHANGES = {
     "pool changed": (lambda lab: lab.config["pool"].update(size=5), from_pools(2)),
     "comments edited": (comment_everywhere, {}),
     "reader edited": (lambda lab: append_line(lab, "data/loading.py"), {}),
-    "metrics": (lambda lab: lab.config.update(metrics=["brier"]), {"evaluate": 6, **SUMMARY}),
+    "metrics": (lambda lab: lab.config.update(metrics=["mcc"]), {"evaluate": 6, **SUMMARY}),
     "resampling": (
         lambda lab: lab.config.update(resampling={"kind": "cross_validation", "folds": 2}),
         from_pools(2),

@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from tests.support.forests import KINDS, task
 from workflow_lib import shrink
@@ -98,6 +98,14 @@ def test_a_pipeline_stays_a_pipeline_and_shares_nothing():
     assert list(small.named_steps) == ["scale", "trees"] and small[0] is not full[0]
     assert (len(small[-1].estimators_), len(full[-1].estimators_)) == (3, 12)
     assert error(small, (FRESH[0] * 50 + 9, FRESH[1])) < 0.2
+
+
+def test_a_step_that_cannot_be_pickled_matters_only_for_bytes():
+    steps = [("own", FunctionTransformer(lambda rows: 2 * rows)), ("trees", KINDS["random"]())]
+    full = Pipeline(steps).fit(X, y)
+    assert len(shrink(full, X, y, size=1)[-1].estimators_) == 1
+    with pytest.raises(UserError, match="cannot be stored as pickle"):
+        shrink(full, X, y, max_bytes=9000)
 
 
 def test_sparse_rows_serve_as_well_as_dense_ones():

@@ -24,6 +24,7 @@ from workflow_lib.shrinking.teachers.choosing import teachers_of
 from workflow_lib.shrinking.teachers.members import as_predictor, members_of
 from workflow_lib.trees.form import Model, Table
 from workflow_lib.trees.libraries.table import is_booster
+from workflow_lib.trees.models import first_rounds
 
 
 class ShrinkCall:
@@ -52,10 +53,8 @@ class ShrinkCall:
         self._rng = as_rng(request.random_state)
         self._teachers = teachers_of(model, self._given, self._options, self._rng)
         request.check_size(self._teachers.each[0].n_rounds if self._teachers.own_trees else None)
-        try:
-            self._format.check_can_hold(self._teachers.shell, X)
-        except UserError as refusal:
-            raise CannotHold(str(refusal)) from None
+        if request.format is not None:
+            self._check_format()
         truth = self._given.truth
         if truth is not None and no_better_than_chance(predictor, X, truth):
             warnings.warn(
@@ -104,6 +103,14 @@ class ShrinkCall:
 
     def _weigh(self, small: Model) -> int:
         return self._format.size(small, self._given.X)
+
+    def _check_format(self) -> None:
+        """One round shows whether the format has a form for the model, at little cost."""
+        sample = first_rounds(self._teachers.shell, 1)
+        try:
+            self._format.check_can_hold(sample, self._given.X)
+        except UserError as refusal:
+            raise CannotHold(str(refusal)) from None
 
     def _check_limits(self) -> None:
         shape: tuple[int, ...] = getattr(self._given.X, "shape", ())
