@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from sklearn import preprocessing
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, load_wine
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -73,6 +74,14 @@ def test_a_pipeline_gets_an_input_per_column():
     cells = X.fillna({"colour": ""})
     feed = {entry.name: cells[[entry.name]].to_numpy(kinds[entry.type]) for entry in inputs}
     assert run(content, **feed)[0].tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("name", ["Standard", "Robust", "MaxAbs", "MinMax"])
+def test_each_scaler(name):
+    X, y = load_wine(return_X_y=True)
+    scaler = getattr(preprocessing, f"{name}Scaler")()
+    model = make_pipeline(scaler, KINDS["random"]()).fit(X, y)
+    np.testing.assert_allclose(run(exported(model, X), X=X)[1], model.predict_proba(X), atol=1e-6)
 
 
 def test_a_step_without_an_onnx_form_is_refused():

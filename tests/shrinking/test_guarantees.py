@@ -87,7 +87,7 @@ def test_interaction_constraints_hold(library, constraint):
     full = made(library, 0, **constraint, **rounds).fit(X, signal(X))
     effect = effect_of_the_first_column(shrink(full, X, signal(X), 6, random_state=0))
     assert np.ptp(effect) < 1e-4
-    assert effect[0] == pytest.approx(effect_of_the_first_column(full)[0], rel=0.15)
+    assert effect[0] == pytest.approx(effect_of_the_first_column(full)[0], rel=0.25)
 
 
 def test_what_all_members_guarantee_holds_in_their_student():

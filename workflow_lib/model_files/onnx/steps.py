@@ -1,7 +1,8 @@
 """A pipeline's steps as ONNX nodes.
 
-Encoders, the imputer and some functions are written here, because skl2onnx refuses them or keeps
-them to float32, which moves values across thresholds. It converts every other step.
+Encoders, scalers, the imputer and some functions are written here. skl2onnx refuses some, keeps
+others to float32, which moves values across thresholds, and lags behind scikit-learn's releases.
+It converts every other step.
 """
 
 import warnings
@@ -13,7 +14,14 @@ import pandas as pd
 from onnx import TensorProto
 from scipy import sparse
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    RobustScaler,
+    StandardScaler,
+)
 
 from workflow_lib.core.errors import UserError
 from workflow_lib.model_files.onnx.builder import OPSETS, GraphBuilder, TensorColumn, columns_of
@@ -54,7 +62,26 @@ def add_step(graph: GraphBuilder, step: Model, columns: Columns) -> Columns:
             cells = graph.add("Add", cells, graph.numbers(1))
         graph.inexact |= FUNCTIONS[step.func] == "Log"
         return columns_of(graph.add(FUNCTIONS[step.func], cells), len(columns))
+    if operations := _scaling(step):
+        cells = graph.matrix(columns)
+        for operation, numbers in operations:
+            cells = graph.add(operation, cells, graph.numbers(numbers))
+        return columns_of(cells, len(columns))
     return _converted(graph, step, columns)
+
+
+def _scaling(step: Model) -> list[tuple[str, np.ndarray]]:
+    """A scaler's operations, in the order in which scikit-learn rounds. None for other steps."""
+    operations = []
+    if type(step) is StandardScaler:
+        operations = [("Sub", step.mean_ if step.with_mean else None), ("Div", step.scale_)]
+    elif type(step) is RobustScaler:
+        operations = [("Sub", step.center_), ("Div", step.scale_)]
+    elif type(step) is MaxAbsScaler and not getattr(step, "clip", False):
+        operations = [("Div", step.scale_)]
+    elif type(step) is MinMaxScaler and not step.clip:
+        operations = [("Mul", step.scale_), ("Add", step.min_)]
+    return [(name, numbers) for name, numbers in operations if numbers is not None]
 
 
 def _encoded(graph: GraphBuilder, encoder: Model, columns: Columns) -> Columns:
@@ -132,8 +159,15 @@ def _imputed(graph: GraphBuilder, imputer: Model, columns: Columns) -> Columns:
 
 
 def _converted(graph: GraphBuilder, step: Model, columns: Columns) -> Columns:
-    from skl2onnx import convert_sklearn
-    from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, StringTensorType
+    try:
+        from skl2onnx import convert_sklearn
+        from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType, StringTensorType
+    except ModuleNotFoundError:
+        raise
+    except ImportError:
+        raise UserError(
+            f"{step_name(step)} needs skl2onnx, which does not load with this scikit-learn"
+        ) from None
 
     number = DoubleTensorType if graph.number is np.float64 else FloatTensorType
     kind = StringTensorType if columns[0].is_text else number
