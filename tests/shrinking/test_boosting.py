@@ -126,9 +126,11 @@ def test_the_pull_on_a_row_is_the_slope_of_its_loss(n_classes, objective):
 def test_a_tolerance_is_met_on_float64_validation_rows():
     (X, y), (held, truth) = table(7, 2), table(8, 2)
     model = fitted("histogram", 2, X, y)
-    small = shrink(model, X, y, tolerance=0.01, metric="log_loss", validation=(held, truth))
+    # On 600 rows the margin for chance takes half of the tolerance.
+    asked = {"tolerance": 0.02, "metric": "log_loss", "validation": (held, truth)}
+    small = shrink(model, X, y, random_state=0, **asked)
     ours, whole = (log_loss(truth, native(m, held)) for m in (small, model))
-    assert ours <= whole + 0.01 and models.count_rounds(small) < 15
+    assert ours <= whole + 0.02 and models.count_rounds(small) < 15
 
 
 def test_a_library_s_own_table_is_refused_by_name():

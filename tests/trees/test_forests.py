@@ -110,5 +110,6 @@ def test_a_subclass_loses_its_own_lists_per_tree_too():
 @pytest.mark.filterwarnings("ignore:With 2 members")
 def test_a_weighted_forest_still_names_its_samples():
     forest = fitted(ensemble.RandomForestClassifier, class_weight="balanced")
-    for small in models.first_rounds(forest, 2), prune(forest, X + 0.1, LABEL, size=2).to_forest():
+    pruned = prune(forest, -X, LABEL, size=2)  # Rows that it was not fitted on.
+    for small in models.first_rounds(forest, 2), pruned.to_forest():
         assert [len(rows) for rows in small.estimators_samples_] == [200] * small.n_estimators

@@ -36,7 +36,10 @@ def within_tolerance(judge: Judge, tolerance: float, metric: Metric, guards: boo
         )
     known = [exam.weights for exam in exams if exam.weights is not None]
     weights = np.concatenate(known) if known else None
-    criterion = Criterion(tolerance, metric, guards, judge.by_agreement, judge.rows, weights)
+    on_copies = exams[0].shrinker is not shrinker
+    criterion = Criterion(
+        tolerance, metric, guards, judge.by_agreement, judge.rows, weights, on_copies
+    )
 
     @cache
     def candidate(source: Shrinker, step: int) -> Model:

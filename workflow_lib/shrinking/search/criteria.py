@@ -13,7 +13,10 @@ STANDARD_ERRORS = 1.65
 """How far below the tolerance the measured loss must lie, so that it holds on new rows too."""
 
 MOST_MARGIN = 1.0
-"""Few rows cannot show a small loss. They need show no more than this many tolerances to spare."""
+"""Few rows cannot show a small loss. They need show no more than this many tolerances to spare.
+
+Half as much will do where the very model that is returned is judged, and not copies of it.
+"""
 
 CLASS_TOLERANCES = 2
 """The error is a mean over the classes, so one of them may lose more than the tolerance."""
@@ -47,6 +50,7 @@ class Criterion:
     by_agreement: bool
     rows: int
     weights: np.ndarray | None = None
+    on_copies: bool = True
 
     def holds(self, small: Answers, full: Answers) -> bool:
         if self.bound(small, full) > self.tolerance + ROUNDING:
@@ -79,8 +83,7 @@ class Criterion:
             return loss if loss == loss else np.inf
         low, high = self.metric.interval(small, full)
         error = (high - low) / (2 * NormalDist().inv_cdf(QUANTILE)) * (len(full.y) / worth) ** 0.5
-        # Against its own answers the full model has no loss, and a small one never has less.
-        most = self.tolerance * (MOST_MARGIN / 2 if self.by_agreement else MOST_MARGIN)
+        most = self.tolerance * (MOST_MARGIN if self.on_copies else MOST_MARGIN / 2)
         if STANDARD_ERRORS * error <= most:
             return loss + STANDARD_ERRORS * error
         if self.metric is ERROR and not self.by_agreement:  # Or a poor model could pass by luck.
