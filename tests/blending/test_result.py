@@ -121,7 +121,8 @@ def test_the_classifier_sorts_classes_that_were_given_in_another_order(wines):
 def test_shrink_takes_the_estimator_as_a_teacher(wines):
     X, y, held_out, members = wines
     model = blend(held_out, y).estimator(members)
-    assert np.mean(shrink(model, X, y, size=5).predict(X) == model.predict(X)) > 0.95
+    small = shrink(model, X, y, size=5, random_state=0)
+    assert np.mean(small.predict(X) == model.predict(X)) > 0.95
 
 
 def test_measured_costs(wines):

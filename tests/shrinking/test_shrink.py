@@ -159,7 +159,9 @@ def test_degenerate_forests(rows, labels):
 
 def test_a_byte_budget_is_filled_but_not_passed(forest):
     for most in (2500, 30_000):
-        assert 0.9 * most < pickled_bytes(shrink(forest, X, y, max_bytes=most)) <= most
+        assert (
+            0.9 * most < pickled_bytes(shrink(forest, X, y, max_bytes=most, random_state=0)) <= most
+        )
     with pytest.raises(UserError, match="one tree with one split, takes") as refusal:
         shrink(forest, X, y, max_bytes=100)
     least = int(str(refusal.value).split()[-5].replace(",", ""))
