@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from workflow_lib.core.chunks import chunks, dense
+from workflow_lib.core.compiled import lean_kernel
 
 NEIGHBOURS = 15
 CELL_ROWS = 4096
 """Neighbours are sought among at most this many rows, so that the cost is linear in the rows."""
+
+COMPARED_AT_ONCE = 128
 
 MOST_UNMIXED = 0.12
 """Each row also comes once as it is, since new rows may be very near it, up to this share."""
@@ -43,13 +46,39 @@ def nearest_rows(
     for cell in np.array_split(order, -(-len(order) // CELL_ROWS)):
         own = points[cell]
         half_norms = (own**2).sum(axis=1) / 2
-        for chunk in chunks(len(cell), len(cell)):
-            distances = half_norms - own[chunk] @ own.T  # Less a constant for each row.
-            np.fill_diagonal(distances[:, chunk], np.inf)
-            near = np.argpartition(distances, count - 1, axis=1)[:, :count]
-            ranking = np.take_along_axis(distances, near, axis=1).argsort(axis=1)
-            nearest[cell[chunk]] = cell[np.take_along_axis(near, ranking, axis=1)]
+        near = np.zeros((len(cell), count), dtype=np.intp)
+        products = np.empty((COMPARED_AT_ONCE, len(cell)))
+        for start in range(0, len(cell) if count else 0, COMPARED_AT_ONCE):
+            rows = own[start : start + COMPARED_AT_ONCE]
+            np.matmul(rows, own.T, out=products[: len(rows)])
+            _keep_nearest(products[: len(rows)], half_norms, start, near, np.empty(count))
+        nearest[cell] = cell[near]
     return nearest
+
+
+@lean_kernel
+def _keep_nearest(
+    products: np.ndarray, half_norms: np.ndarray, start: int, near: np.ndarray, least: np.ndarray
+) -> None:
+    """Fill in `near` for the rows from `start` on, given their `products` with all rows."""
+    last = len(least) - 1
+    for at in range(len(products)):
+        row = start + at
+        for place in range(len(least)):
+            least[place] = np.inf
+        worst = np.inf
+        for other in range(len(half_norms)):
+            distance = half_norms[other] - products[at, other]  # Less a constant for each row.
+            if distance >= worst or other == row:
+                continue
+            place = last
+            while place and least[place - 1] > distance:
+                least[place] = least[place - 1]
+                near[row, place] = near[row, place - 1]
+                place -= 1
+            least[place] = distance
+            near[row, place] = other
+            worst = least[last]
 
 
 def draw_parents(
