@@ -13,19 +13,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workflow_lib.core.compiled import lean_helper, lean_kernel
-from workflow_lib.shrinking.fit.base import Budget, Effort
+from workflow_lib.shrinking.fit.base import Budget
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
 from workflow_lib.shrinking.fit.growing import LeafRules, TreeGrower
 from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
 from workflow_lib.shrinking.fit.resplitting import Spread, resplit
+from workflow_lib.shrinking.fit.turns import SMALL_TREE, turns_for
 from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import Tree, TreeSum
-
-PLANS = {1_500_000: "gsgsgsss", 5_000_000: "gsgs", np.inf: "gs"}
-"""The turns, by trees times rows: `g` grows each tree afresh, and `s` improves its splits."""
-
-HURRIED_TURNS = {Effort.TO_WEIGH: 1, Effort.TO_REHEARSE: 4}
 
 FOCUS = 3.0
 SHARPNESS = 5.0
@@ -35,8 +31,7 @@ REACH = 0.2
 """How far a row's value in a tree is expected to move when the splits are improved."""
 
 MOST_OUTPUTS = 31
-MANY_CLASSES_PLAN = "gsss"
-"""With more classes, each tree is grown once, on this many random combinations of them."""
+"""With more classes, trees are grown on this many random combinations of them."""
 
 VALUE_BITS = 10
 """Leaves are short binary fractions, so that files compress."""
@@ -66,15 +61,14 @@ class Averaging:
         count = budget.rounds or tree_count(budget, self.outline.classes is None)
         leaves = max(budget.leaves_of(count), 2 * count)
         mean = _Mean(self, targets, count)
-        work = count * len(targets.rows)
-        usual = next(plan for most, plan in PLANS.items() if work <= most)
-        if len(self.outline.base) > MOST_OUTPUTS:
-            usual = MANY_CLASSES_PLAN[: len(usual)]
-        plan = usual[: HURRIED_TURNS.get(budget.effort)]
-        steps = [(turn, slot) for turn in plan for slot in range(count)]
+        n_rows = len(targets.rows)
+        is_small = leaves <= SMALL_TREE * count and len(self.outline.base) <= MOST_OUTPUTS
+        turns = turns_for(budget.effort, is_small, count * n_rows)
+        steps = [(turn, slot) for turn in turns for slot in range(count)]
         with ThreadPoolExecutor(self.threads) as workers:
             for turn, slot in progress(steps, "Growing trees"):
-                if turn == "g":
+                mean.use_rows(int(turn.share * n_rows))
+                if turn.regrows:
                     mean.regrow(slot, (leaves + slot) // count)
                 else:
                     mean.resplit(slot, workers.map if self.threads > 1 else None)
@@ -97,7 +91,8 @@ class _Mean:
         outline, answers = settings.outline, targets.answers
         self._grown: dict[int, BinnedTree] = {}
         self._outline = outline
-        self._targets = targets
+        self._all_targets = targets
+        self._targets = targets.first(0)
         self._leaf_form = settings.leaf_form
         self._focus = settings.focus if len(outline.base) > 1 else 0.0
         self._centre = 0.0
@@ -108,13 +103,23 @@ class _Mean:
             self._unit = float(answers.std()) or 1.0
             self._limits = settings.limits or (answers.min(), answers.max())
             answers = (answers - self._centre) / self._unit
-        self._wanted = compact(answers).astype(np.float32, copy=False)
-        self._total = np.zeros_like(self._wanted)
+        self._all_wanted = compact(answers).astype(np.float32, copy=False)
         lowest, highest = ((end - self._centre) / self._unit for end in self._limits)
-        self._rules = LeafRules((lowest, highest), simplex=self._wanted.shape[1] > 1)
-        self._grower = TreeGrower(targets.rows, outline)
+        self._rules = LeafRules((lowest, highest), simplex=self._all_wanted.shape[1] > 1)
         self._constrained = outline.monotonic.any() or outline.interactions is not None
         self._rng = np.random.default_rng(0)
+
+    def use_rows(self, count: int) -> None:
+        """From now on, fit the first so many rows."""
+        if count == len(self._targets.rows):
+            return
+        self._targets = self._all_targets.first(count)
+        self._wanted = self._all_wanted[:count]
+        self._total = np.zeros_like(self._wanted)
+        self._grower = TreeGrower(self._targets.rows, self._outline)
+        self._grown = {slot: tree.on(self._targets.rows) for slot, tree in self._grown.items()}
+        for tree in self._grown.values():
+            add_leaf_values(self._total, tree.leaves, tree.values)
 
     def regrow(self, slot: int, n_leaves: int) -> None:
         aims, weights = self._aims(slot, 1.0)

@@ -1,6 +1,6 @@
 """A tree while it is being fitted, whose splits name bins and not thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,10 @@ class BinnedTree:
     values: np.ndarray
     bounds: np.ndarray
     leaves: np.ndarray
+
+    def on(self, rows: BinnedRows) -> "BinnedTree":
+        """The same tree, to be fitted on other rows."""
+        return replace(self, leaves=leaves_of(self.column, self.sides, self.children, rows))
 
     def as_tree(self, bins: Bins, n_categories: np.ndarray) -> Tree:
         """In the model's own columns, which have these `n_categories`."""

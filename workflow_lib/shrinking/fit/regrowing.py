@@ -34,12 +34,12 @@ class Regrowing:
         return self.fitted(self.targets(budget), budget)
 
     def targets(self, budget: Budget) -> Targets:
-        """More leaves need more rows."""
+        """More leaves need more rows. With more classes, each row says more."""
         outline = self.teacher.outline
-        if outline.averaged and len(outline.base) > MOST_OUTPUTS:  # Each row says much.
+        if outline.averaged and len(outline.base) > MOST_OUTPUTS:
             count = 16_000 + 70 * budget.leaves**0.7
         elif outline.averaged:
-            count = 48_000 + 150 * budget.leaves**0.75
+            count = 56_000 + 260 * budget.leaves**0.75 / max(len(outline.base) - 1, 1) ** 0.25
         else:  # Each class has its own trees, and they all learn from the same rows.
             count = 34_000 + 32 * budget.leaves / len(outline.base) ** 0.5
         count *= REHEARSED_SHARE if budget.effort is Effort.TO_REHEARSE else 1

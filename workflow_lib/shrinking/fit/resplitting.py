@@ -14,13 +14,11 @@ from numba.extending import register_jitable
 from workflow_lib.core.compiled import LEAN_OPTIONS, lean_helper, lean_kernel
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree, descend, part_rows
 from workflow_lib.shrinking.fit.growing import LEAST_GAIN
-from workflow_lib.shrinking.fit.kernels import luck
 from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 
-SEARCHED_ROWS = 8192
+SEARCHED_ROWS = 32_768
 """A larger node chooses its split on this many of its rows, which are in random order."""
 
-FEW_ROWS = 512
 LARGEST_SUBTREE = 0.6
 
 Spread = Callable[[Callable[[np.ndarray], None], list[np.ndarray]], Iterable[None]]
@@ -185,22 +183,16 @@ def _excess(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> float:
 def _bin_costs(rows: np.ndarray, listed: np.ndarray, ends: np.ndarray, work: _Work) -> float:
     """Sum the rows' costs in each listed bin, and return their total.
 
-    In a large node, rows that care less than the mean are sampled, and stand for the others.
+    Sampling the rows of little cost would be quicker, but gave higher test errors.
     """
-    costs, row_costs, taken = work.costs, work.row_costs, work.walking
+    costs = work.costs
     for at in range(len(costs)):
         costs[at] = 0.0
-    least = 0.0
-    for slot in range(len(rows) if len(rows) > FEW_ROWS else 0):
-        least += abs(row_costs[slot]) * (1 / len(rows))
-    count = np.uint64(0)
-    for slot in range(len(rows)):
-        taken[count] = slot
-        count += np.uint64(abs(row_costs[slot]) > least * luck(slot, 0.0))
     total = 0.0
-    for slot in taken[:count]:
-        row = rows[slot]
-        cost = np.copysign(max(abs(row_costs[slot]), least), row_costs[slot])
+    for slot in range(len(rows)):
+        row, cost = rows[slot], work.row_costs[slot]
+        if cost == 0:
+            continue
         total += cost
         for bin_ in listed[ends[row] : ends[row + 1]]:
             costs[bin_] += cost

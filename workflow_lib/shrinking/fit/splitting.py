@@ -38,11 +38,15 @@ class Scoring(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room for one column: its bins in `order`, their running `sums` and the splits' `gains`."""
+    """Room for one column: its bins in `order`, their running `sums` and the splits' `gains`.
+
+    `weights` holds five numbers for each split, which all outputs share.
+    """
 
     order: np.ndarray
     sums: np.ndarray
     gains: np.ndarray
+    weights: np.ndarray
     left: np.ndarray
     right: np.ndarray
     value: np.ndarray
@@ -51,8 +55,9 @@ class Scratch(NamedTuple):
 def scratch_for(lanes: int, n_outputs: int) -> Scratch:
     return Scratch(
         np.empty(257, dtype=np.uint32),
-        np.empty((lanes, 256)),
-        np.empty(256),
+        np.empty((lanes, 256), dtype=np.int32),
+        np.empty(256, dtype=np.float32),
+        np.empty((5, 256), dtype=np.float32),
         np.zeros(lanes, dtype=np.int64),
         np.zeros(lanes, dtype=np.int64),
         np.empty((2, n_outputs)),
@@ -72,6 +77,7 @@ def best_split(
 ) -> tuple[float, int]:
     """The gain and the column of the best split among the `allowed` columns. Writes its `sides`.
 
+    Each column puts forward the split with the best estimate, whose gain is then worked out.
     `room.left` is left with the sums of its left child. Ties go to the first column, and a
     threshold lies midway between the bins that have rows.
     """
@@ -84,15 +90,18 @@ def best_split(
         for gaps_left in range(1 + (own[len(own) - 1, 0] > FEW_GAPS * total[0])):
             _running_sums(own, count, gaps_left, len(value), room)
             _gains(count, total, value, bounds, scoring.signs[column], scoring, room)
+            gain, last_left = best, -1
             for at in range(count):
-                gain = room.gains[at]
-                if gain > best and scoring.simplex:  # It was a bound, and may not be reached.
-                    for lane in range(len(value) + 1):
-                        room.left[lane] = np.int64(room.sums[lane, at])
-                    gain = _split_gain(total, value, bounds, 0, scoring, room)
-                if gain > best:
-                    best, best_column, best_count = gain, column, at + 1
-                    best_gaps_left = gaps_left == 1
+                if room.gains[at] > gain:
+                    gain, last_left = room.gains[at], at
+            if last_left < 0:
+                continue
+            for lane in range(len(value) + 1):
+                room.left[lane] = room.sums[lane, last_left]
+            gain = _split_gain(total, value, bounds, scoring.signs[column], scoring, room)
+            if gain > best:
+                best, best_column, best_count = gain, column, last_left + 1
+                best_gaps_left = gaps_left == 1
     if best_column < 0:
         return 0.0, 0
     own = histogram[scoring.starts[best_column] : scoring.starts[best_column + 1]]
@@ -184,27 +193,38 @@ def _gains(
     scoring: Scoring,
     room: Scratch,
 ) -> None:
-    """The gain of each split with each output held within the bounds. The loops have no branch."""
-    gains, weights = room.gains, room.sums[0]
-    all_weight, unit, prior = float(total[0]), scoring.weight_unit, scoring.prior
+    """About the gain of each split, with each output held within the bounds.
+
+    The loops have no branch and use float32, so that they take many splits at a time.
+    """
+    gains, counted = room.gains, room.sums[0]
+    rows, left_weights, right_weights = room.weights[0], room.weights[1], room.weights[2]
+    left_inverses, right_inverses = room.weights[3], room.weights[4]
+    unit, prior = np.float32(scoring.weight_unit), np.float32(scoring.prior)
+    all_counted = np.int32(total[0])
     for at in range(count):
-        gains[at] = 0.0
+        gains[at] = 0
+        rows[at] = np.float32(counted[at]) * unit
+        left_weights[at] = rows[at] + prior
+        right_weights[at] = np.float32(np.int32(all_counted - counted[at])) * unit + prior
+    for at in range(count):
+        left_inverses[at] = np.float32(1) / left_weights[at]
+        right_inverses[at] = np.float32(counted[at] < all_counted) / right_weights[at]
+    target_unit, direction = np.float32(scoring.target_unit), np.float32(sign)
     for output in range(len(value)):
-        sums, own = room.sums[output + 1], value[output]
-        all_pull = total[output + 1] * scoring.target_unit - all_weight * unit * own
-        lowest, highest = bounds[0] - own, bounds[1] - own
+        sums, own = room.sums[output + 1], np.float32(value[output])
+        all_rows = total[0] * scoring.weight_unit
+        all_pull = np.float32(total[output + 1] * scoring.target_unit - all_rows * value[output])
+        lowest, highest = np.float32(bounds[0]) - own, np.float32(bounds[1]) - own
         for at in range(count):
-            left_pull = sums[at] * scoring.target_unit - weights[at] * unit * own
+            left_pull = np.float32(sums[at]) * target_unit - rows[at] * own
             right_pull = all_pull - left_pull
-            left_weight = weights[at] * unit + prior
-            right_weight = (all_weight - weights[at]) * unit + prior
-            inverse = 1 / (left_weight * right_weight)
-            left = min(max(left_pull * right_weight * inverse, lowest), highest)
-            right = min(max(right_pull * left_weight * inverse, lowest), highest)
-            gain = left * (2 * left_pull - left_weight * left)
-            gain += right * (2 * right_pull - right_weight * right)
-            usable = (sign * (right - left) >= 0) & (weights[at] < all_weight)
-            gains[at] += gain if usable else 0.0
+            left = min(max(left_pull * left_inverses[at], lowest), highest)
+            right = min(max(right_pull * right_inverses[at], lowest), highest)
+            gain = left * (left_pull + left_pull - left_weights[at] * left)
+            gain += right * (right_pull + right_pull - right_weights[at] * right)
+            usable = (direction * (right - left) >= 0) & (right_inverses[at] > 0)
+            gains[at] += gain if usable else np.float32(0)
 
 
 @lean_helper

@@ -102,7 +102,7 @@ class Distillation:
         codes, said, weighed = [], [], []
         for rows in parents.mixed(pairs, rng):
             rows, weights = self._with_gaps(rows, rng)
-            reply = self._teacher.reply(rows, rng)
+            reply = self._teacher.reply(rows, number)
             codes += self._codes(reply.rows)
             said.append(reply.answers)
             weighed.append(weights)

@@ -79,7 +79,7 @@ class AnswerTeacher:
         self.importance = np.zeros(self.numbers.shape[1])
         self.importance[self.columns] = self._sketch.feature_importances_[self.columns]
 
-    def reply(self, numbers: Table, rng: np.random.Generator | None = None) -> Reply:
+    def reply(self, numbers: Table, block: int | None = None) -> Reply:
         table = self._cells.table(numbers)
         answers = self._predictor.answers(table).reshape(numbers.shape[0], -1)
         return Reply(rows_of(self.shell, table)[:, self.columns], answers)

@@ -62,8 +62,8 @@ class Teacher(Protocol):
     n_leaves: int
     threads: int
 
-    def reply(self, numbers: Table, rng: np.random.Generator | None = None) -> Reply:
-        """Answer rows like `self.numbers`. With `rng`, answers need be right only on average."""
+    def reply(self, numbers: Table, block: int | None = None) -> Reply:
+        """Answer rows like `self.numbers`. Numbered blocks need be right only on average."""
 
     def groups(self, numbers: Table) -> np.ndarray:
         """A number for each row, such that rows with near numbers are alike."""

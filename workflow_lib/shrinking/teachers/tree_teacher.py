@@ -16,7 +16,7 @@ from workflow_lib.trees.wrappers import unwrapped
 WEIGHED_ROUNDS = 30
 
 ASKED_TREES = 64
-"""Each block of rows asks a sample of a forest's trees. A leaf learns from many blocks."""
+"""Each block of rows asks the next so many of a forest's trees. A leaf learns from many blocks."""
 
 
 class TreeTeacher:
@@ -53,10 +53,12 @@ class TreeTeacher:
         self.n_leaves = sum(len(tree.values) for tree in full.trees)
         self.threads = effective_n_jobs(n_jobs or getattr(inner, "n_jobs", None) or 1)
 
-    def reply(self, numbers: Table, rng: np.random.Generator | None = None) -> Reply:
+    def reply(self, numbers: Table, block: int | None = None) -> Reply:
         form = self.narrow
-        if rng is not None and form.averaged and len(form.trees) > ASKED_TREES:
-            asked = rng.choice(len(form.trees), ASKED_TREES, replace=False)
+        if block is not None and form.averaged and len(form.trees) > ASKED_TREES:
+            # Trees may differ by their place, as after a warm start.
+            order = np.random.default_rng(0).permutation(len(form.trees))
+            asked = order.take(block * ASKED_TREES + np.arange(ASKED_TREES), mode="wrap")
             form = replace(form, trees=[form.trees[tree] for tree in asked])
         answers = form.answers(scores(form, numbers))
         return Reply(numbers, answers.reshape(numbers.shape[0], -1))
