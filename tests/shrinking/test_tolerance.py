@@ -13,6 +13,8 @@ from workflow_lib.core.errors import UserError
 from workflow_lib.core.metric import ERROR, Answers
 from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.account import how_judged
+from workflow_lib.shrinking.search import by_tolerance
+from workflow_lib.shrinking.search.candidates import AtStep
 from workflow_lib.shrinking.search.criteria import Criterion
 
 pytestmark = [pytest.mark.sklearn_compat, pytest.mark.usefixtures("few_rows")]
@@ -131,3 +133,34 @@ def test_a_class_may_not_vanish():
     truth = np.where(np.arange(2000) < 3, 2, np.arange(2000) % 2)
     small, full = Answers(truth, truth % 2), Answers(truth, truth)
     assert criterion().holds(small, full) and not criterion(guards=True).holds(small, full)
+
+
+def noise(n_rows):
+    """Labels that a forest can only learn by heart, so that new trees never agree with it."""
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(n_rows, 8)), rng.integers(2, size=n_rows)
+
+
+def test_a_model_s_first_trees_serve_where_new_ones_do_not():
+    (rows, labels), fresh = noise(300), np.random.default_rng(1).normal(size=(8000, 8))
+    full = ensemble.RandomForestClassifier(200, random_state=0).fit(rows, labels)
+    small = shrink(full, rows, tolerance=0.1, validation=fresh[:4000], random_state=0)
+    seeds = [[tree.random_state for tree in model.estimators_] for model in (small, full)]
+    assert len(seeds[0]) <= 140 and seeds[0] == seeds[1][: len(seeds[0])]
+    assert np.mean(small.predict(fresh[4000:]) != full.predict(fresh[4000:])) <= 0.1
+
+
+def test_a_search_ends_when_large_students_gain_nothing(monkeypatch):
+    rows, labels = noise(1000)
+    full = ensemble.RandomForestClassifier(100, random_state=0).fit(rows, labels)
+    tried = []
+
+    def the_same_student(candidate, source, final):
+        tried.append(candidate.leaves)
+        return source.first_rounds(1)
+
+    monkeypatch.setattr(AtStep, "made_by", the_same_student)
+    monkeypatch.setattr(by_tolerance, "COSTLY_LEAVES", 1000)
+    with pytest.warns(UserWarning, match="all trees are kept"):
+        shrink(full, rows, tolerance=0.001, random_state=0)
+    assert 1000 <= max(tried) < 3000

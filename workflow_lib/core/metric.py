@@ -8,6 +8,8 @@ import numpy as np
 
 from workflow_lib.core.intervals import Interval, error_interval, jackknife_interval
 
+DRAWS_PER_ROW = 4
+
 RARE_SHARE = 0.25
 
 
@@ -95,6 +97,13 @@ class Metric:
 def positive_class(y: np.ndarray) -> int:
     """The second class, as in scikit-learn, unless the first has under a quarter of the rows."""
     return int(np.mean(y == 0) >= RARE_SHARE)
+
+
+def repeated_by_weight(weights: np.ndarray) -> np.ndarray:
+    """Rows' positions, each about as often as its weight says. A metric takes no weights."""
+    ends = np.cumsum(weights)
+    draws = DRAWS_PER_ROW * len(weights)
+    return np.searchsorted(ends, (np.arange(draws) + 0.5) * ends[-1] / draws)
 
 
 def error_gaps(answers: Answers, other: Answers) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from workflow_lib.core.metric import Metric
+from workflow_lib.core.metric import Metric, repeated_by_weight
 from workflow_lib.core.sampling import shuffled_by_class, stratified_holdout
 from workflow_lib.metrics import METRICS
 from workflow_lib.model_files.pickles import pickled_bytes
@@ -107,11 +107,9 @@ class Tuner:
         return tuple(np.mean(turns, axis=0))
 
     def _judging_rows(self, held: np.ndarray) -> np.ndarray:
-        """The positions of the held-out rows. Metrics take no weights, so rows repeat by theirs."""
+        """The positions of the held-out rows, repeated by their weights."""
         rows = np.flatnonzero(held)
         weights = self._training.sample_weight
         if weights is None or not weights[rows].any():
             return rows
-        ends = np.cumsum(weights[rows])
-        draws = 4 * len(rows)
-        return rows[np.searchsorted(ends, (np.arange(draws) + 0.5) * ends[-1] / draws)]
+        return rows[repeated_by_weight(weights[rows])]

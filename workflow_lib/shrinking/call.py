@@ -17,7 +17,7 @@ from workflow_lib.shrinking.labels import GivenRows
 from workflow_lib.shrinking.options import Options
 from workflow_lib.shrinking.request import Request
 from workflow_lib.shrinking.search.by_bytes import ByteSearch
-from workflow_lib.shrinking.search.by_tolerance import within_tolerance
+from workflow_lib.shrinking.search.by_tolerance import ToleranceSearch
 from workflow_lib.shrinking.search.judges import JudgeChooser
 from workflow_lib.shrinking.shrinker import Shrinker
 from workflow_lib.shrinking.teachers.choosing import teachers_of
@@ -84,7 +84,7 @@ class ShrinkCall:
             self._model, self._given, self._classes, self._prepare, self._rng
         ).judge(held)
         guards = self._request.metric is None and self._classes is not None
-        return within_tolerance(judge, tolerance, self._metric, guards)
+        return ToleranceSearch(judge, tolerance, self._metric, guards).smallest()
 
     @cached_property
     def _shrinker(self) -> Shrinker:

@@ -70,6 +70,12 @@ class Shrinker:
         ]
         return self.written(forms)
 
+    def first_rounds(self, size: int) -> Model:
+        """The first trees or rounds of a tree model, untouched."""
+        outlines = [teacher.outline for teacher in self.teachers.each]
+        count = size * self.trees_per_round
+        return self.written([replace(one, trees=one.trees[:count]) for one in outlines])
+
     def whole(self) -> Model | None:
         """A copy of the full model, if it can stand as its own student."""
         if not self.teachers.own_trees:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from workflow_lib.core.intervals import QUANTILE, quick_auc
-from workflow_lib.core.metric import ERROR, Answers, Metric
+from workflow_lib.core.metric import ERROR, Answers, Metric, repeated_by_weight
 
 ROUNDING = 1e-12
 STANDARD_ERRORS = 1.65
@@ -21,7 +21,6 @@ Half as much will do where the very model that is returned is judged, and not co
 CLASS_TOLERANCES = 2
 """The error is a mean over the classes, so one of them may lose more than the tolerance."""
 
-DRAWS_PER_ROW = 4
 REAL_SHARE = 0.6
 """The rest of an expected loss is noise in the full model's own probabilities."""
 
@@ -42,6 +41,8 @@ class Criterion:
         How many real rows stand behind those that judge.
     weights : (rows,) or None
         With them, the tolerance must hold both weighted and not.
+    on_copies : bool
+        Whether the answers are those of students of copies, and not of the one that is returned.
     """
 
     tolerance: float
@@ -57,9 +58,12 @@ class Criterion:
             return False
         return not self.guards or (self._keeps_recalls(small, full) and self._ranks(small, full))
 
+    def loss(self, small: Answers, full: Answers) -> float:
+        return self.metric.loss(small) - self.metric.loss(full)
+
     def is_hopeless(self, small: Answers, full: Answers) -> bool:
         """Whether even these few rows show a loss beyond the tolerance."""
-        if not self.metric.loss(small) - self.metric.loss(full) > self.tolerance:
+        if not self.loss(small, full) > self.tolerance:
             return False
         return bool(
             min(map(self.metric.as_loss, self.metric.interval(small, full))) > self.tolerance
@@ -70,15 +74,12 @@ class Criterion:
         plain = self._bound(small, full, self.rows)
         if self.weights is None:
             return plain
-        # A metric takes no weights, so rows are repeated in proportion to theirs.
-        ends = np.cumsum(self.weights) / self.weights.sum()
-        count = DRAWS_PER_ROW * len(ends)
-        drawn = np.searchsorted(ends, (np.arange(count) + 0.5) / count)
+        drawn = repeated_by_weight(self.weights)
         worth = self.rows * self.weights.mean() ** 2 / np.mean(self.weights**2)
         return max(plain, self._bound(small.of_rows(drawn), full.of_rows(drawn), worth))
 
     def _bound(self, small: Answers, full: Answers, worth: float) -> float:
-        loss = self.metric.loss(small) - self.metric.loss(full)
+        loss = self.loss(small, full)
         if not loss <= self.tolerance + ROUNDING:
             return loss if loss == loss else np.inf
         low, high = self.metric.interval(small, full)

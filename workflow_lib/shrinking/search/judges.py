@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -73,6 +74,11 @@ class Judge:
     sentence: str
     likely_truth: np.ndarray | None = None
     scarce: Examination | None = None
+
+    @cached_property
+    def full(self) -> Answers:
+        """What the full models say in all exams."""
+        return joined([exam.full for exam in self.exams])
 
     def loses_a_scarce_class(self, small: Model) -> bool:
         """Whether it finds no row of such a class, of which the full model finds several."""
@@ -260,6 +266,15 @@ def answers_of(
     predicted = positions_in(classes, model.predict(X)) if is_wrapped(model) else shares.argmax(1)
     truth = predicted if truth is None else truth
     return Answers(truth, predicted, shares, positive_class(truth))
+
+
+def joined(parts: list[Answers]) -> Answers:
+    y = np.concatenate([part.y for part in parts])
+    predicted = np.concatenate([part.predicted for part in parts])
+    shares = [part.probabilities for part in parts if part.probabilities is not None]
+    if not shares:
+        return Answers(y, predicted)
+    return Answers(y, predicted, np.concatenate(shares), positive_class(y))
 
 
 def _in_order_of(X: Table, other: Table) -> Table:
