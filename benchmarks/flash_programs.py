@@ -37,7 +37,7 @@ int main(void) {
 
 
 @dataclass(frozen=True)
-class Source:
+class CProgram:
     """C that defines `int caller(const cell *x)`, which gives a class's position."""
 
     text: str
@@ -45,22 +45,22 @@ class Source:
     include: str = "."
 
 
-def from_ensprune(model: Model, X: np.ndarray) -> Source:
+def from_ensprune(model: Model, X: np.ndarray) -> CProgram:
     header = format_named("c").content(model, X[:200]).decode()
-    return Source(header + "int caller(const float *x) { return model_predict(x); }", "float")
+    return CProgram(header + "int caller(const float *x) { return model_predict(x); }", "float")
 
 
-def from_emlearn(forest: Model, leaf_bits: int, method: str = "loadable") -> Source:
+def from_emlearn(forest: Model, leaf_bits: int, method: str = "loadable") -> CProgram:
     """With `leaf_bits` 0 the trees vote, and else their probabilities are added."""
     with np.errstate():  # Importing it makes every floating-point error raise.
         import emlearn
 
         text = emlearn.convert(forest, method=method, leaf_bits=leaf_bits).save(name="model")
     call = f"int caller(const int16_t *x) {{ return model_predict(x, {forest.n_features_in_}); }}"
-    return Source(f"{text}\n{call}", "int16_t", emlearn.includedir)
+    return CProgram(f"{text}\n{call}", "int16_t", emlearn.includedir)
 
 
-def from_m2cgen(model: Model) -> Source:
+def from_m2cgen(model: Model) -> CProgram:
     import m2cgen
 
     count = len(model.classes_)
@@ -71,13 +71,13 @@ def from_m2cgen(model: Model) -> Source:
         for (int k = 1; k < {count}; k++) if (out[k] > out[best]) best = k;
         return best;
     }}"""
-    return Source(m2cgen.export_to_c(model) + call, "double")
+    return CProgram(m2cgen.export_to_c(model) + call, "double")
 
 
 class Compiled:
     """An object file of `gcc -Os`, less all that `caller` does not need."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: CProgram) -> None:
         self._source = source
         self._folder = TemporaryDirectory()
         Path(self._folder.name, "model.c").write_text(source.text)

@@ -17,7 +17,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks.flash_programs import Compiled, Source, from_emlearn, from_ensprune, from_m2cgen
+from benchmarks.flash_programs import Compiled, CProgram, from_emlearn, from_ensprune, from_m2cgen
 from benchmarks.harness import Labelled
 from workflow_lib.trees.form import Model
 
@@ -38,7 +38,7 @@ class Setting:
 
     kind: Hashable
     make: Callable[[float], Model | None]
-    source: Callable[[Model], Source]
+    source: Callable[[Model], CProgram]
     hard_votes: bool = False
 
 
@@ -62,7 +62,7 @@ def forest_settings(X: np.ndarray, n_classes: int) -> Iterator[Setting]:
 
 
 def boosted_settings(
-    n_classes: int, source: Callable[[Model], Source], bins: tuple[int, ...]
+    n_classes: int, source: Callable[[Model], CProgram], bins: tuple[int, ...]
 ) -> Iterator[Setting]:
     def make(size: int, step: float, max_bin: int, leaves: float) -> Model | None:
         rounds = min(int(leaves / size / (n_classes if n_classes > 2 else 1)), MOST_ROUNDS)

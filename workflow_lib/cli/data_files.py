@@ -13,7 +13,7 @@ from workflow_lib.cli.cells import IN_HELD_OUT, IN_TRAINING, read_cells, read_cl
 from workflow_lib.cli.column_needs import column_needs
 from workflow_lib.cli.fitted_columns import FittedColumn
 from workflow_lib.cli.hashed_categories import HashedColumn
-from workflow_lib.cli.model_inputs import Inputs, inputs_of
+from workflow_lib.cli.model_inputs import ExpectedTable, inputs_of
 from workflow_lib.core.errors import UserError, about
 from workflow_lib.data.columns import ColumnTyper
 from workflow_lib.data.formats.detection import read_grid
@@ -113,7 +113,8 @@ class DataFiles:
         except UserError:
             if self._inputs.certain or not self._is_first:
                 raise
-            self._inputs = Inputs(certain=False)  # The names are of columns that a step makes.
+            # The names are of columns that a step makes.
+            self._inputs = ExpectedTable(certain=False)
             named = []
         if weight is not None:
             apart.add(weight)
@@ -153,7 +154,7 @@ class DataFiles:
         header = finding_columns.names_in_pandas(grid)
         written = [header[column] for column in columns]
         if not inputs.names:
-            self._inputs = Inputs(written, len(written), certain=False)
+            self._inputs = ExpectedTable(written, len(written), certain=False)
             return written
         return [
             own if name in inputs.underscored and own.replace(" ", "_") == name else name

@@ -26,7 +26,7 @@ COMMITTEES = (
 
 
 @dataclass(frozen=True)
-class Inputs:
+class ExpectedTable:
     """What a model says about the table that it took.
 
     Attributes
@@ -54,7 +54,7 @@ def package_of(model: Model) -> str | None:
     return package if package in LIBRARIES else None
 
 
-def inputs_of(model: Model) -> Inputs:
+def inputs_of(model: Model) -> ExpectedTable:
     members = members_of(model)
     if len(members) > 1:
         return _joined([inputs_of(member) for member in members])
@@ -107,7 +107,7 @@ def _bags_pipelines(model: Model) -> bool:
     return is_bag and isinstance(model.estimator_, Pipeline)
 
 
-def _of_one(model: Model) -> Inputs:
+def _of_one(model: Model) -> ExpectedTable:
     package = package_of(model)
     if package == "lightgbm":
         booster = model.booster_ if hasattr(model, "booster_") else model
@@ -115,30 +115,32 @@ def _of_one(model: Model) -> Inputs:
         return replace(inputs, underscored=frozenset(inputs.names))
     if package == "xgboost":
         booster = model.get_booster() if hasattr(model, "get_booster") else model
-        return Inputs(list(booster.feature_names or ()), booster.num_features())
+        return ExpectedTable(list(booster.feature_names or ()), booster.num_features())
     if package == "catboost":
         return _unless_made_up(model.feature_names_)
     return replace(_declared(model), certain=package is not None)
 
 
-def _declared(model: Model) -> Inputs:
+def _declared(model: Model) -> ExpectedTable:
     names = getattr(model, "feature_names_in_", None)
     names = [] if names is None else list(names)
-    return Inputs(names, len(names) or getattr(model, "n_features_in_", None) or 0)
+    return ExpectedTable(names, len(names) or getattr(model, "n_features_in_", None) or 0)
 
 
-def _unless_made_up(names: list[str]) -> Inputs:
+def _unless_made_up(names: list[str]) -> ExpectedTable:
     made_up = all(name in (f"Column_{at}", str(at)) for at, name in enumerate(names))
-    return Inputs([] if made_up else list(names), len(names))
+    return ExpectedTable([] if made_up else list(names), len(names))
 
 
-def _joined(several: list[Inputs]) -> Inputs:
+def _joined(several: list[ExpectedTable]) -> ExpectedTable:
     """Every name once, in the order in which they first come."""
     exact = {name for one in several for name in one.names if name not in one.underscored}
     spelled = {name.replace(" ", "_"): name for name in exact} | {name: name for name in exact}
     names = list(dict.fromkeys(spelled.get(name, name) for one in several for name in one.names))
     width = len(names) or max(one.width for one in several)
-    return Inputs(names, width, frozenset(names) - exact, all(one.certain for one in several))
+    return ExpectedTable(
+        names, width, frozenset(names) - exact, all(one.certain for one in several)
+    )
 
 
 def _own_columns(

@@ -42,7 +42,7 @@ MOST_SECONDS = 6e10
 
 
 @dataclass(frozen=True)
-class Source:
+class ColumnOrigin:
     """The input that a column is made from, and the categories that a step has looked it up in."""
 
     position: int
@@ -77,7 +77,7 @@ class Inputs:
 
     Attributes
     ----------
-    sources : list of Source
+    sources : list of ColumnOrigin
         One for each column of the trees.
     categories : dict
         By position, the inputs that hold categories.
@@ -208,14 +208,14 @@ def _as_times(seconds: np.ndarray, kind: np.dtype | pd.DatetimeTZDtype) -> pd.Se
     return times.dt.tz_localize("UTC") if isinstance(kind, pd.DatetimeTZDtype) else times
 
 
-def sources_of(model: Model, X: Table) -> list[Source]:
+def sources_of(model: Model, X: Table) -> list[ColumnOrigin]:
     """For each column of the trees. A step that has no C form is refused by name."""
     steps = bare_library(model, "C")[1]
     count = X.shape[1] if X.ndim == 2 else 1
-    return through_steps(steps, X, [Source(position) for position in range(count)], _after)
+    return through_steps(steps, X, [ColumnOrigin(position) for position in range(count)], _after)
 
 
-def _after(step: Model, sources: list[Source]) -> list[Source]:
+def _after(step: Model, sources: list[ColumnOrigin]) -> list[ColumnOrigin]:
     if spells_cells(step):
         return sources
     if type(step) in SCALERS or counts_seconds(step):
