@@ -1,8 +1,14 @@
-"""The examples of docs/shrinking.md."""
+"""The examples of docs/shrinking.md and of the README."""
 
 import re
+import subprocess
+import sys
+
+import yaml
+from sklearn.datasets import load_iris
 
 from tests.support.guides import DOCS, follow
+from workflow_lib.studies.registry import plan_study
 
 
 def test_shrinking():
@@ -22,6 +28,12 @@ def test_the_readme(tmp_path, monkeypatch):
     assert names["small"].score(names["X_test"], names["y_test"]) > 0.9
     assert "model_predict(" in (tmp_path / "model.h").read_text(encoding="utf-8")
     assert 0 < len(names["mix"].weights) <= 3
+
+    (config,) = re.findall(r"^```yaml\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
+    subprocess.run([sys.executable, "-m", "workflow_lib", "init"], check=True)
+    (tmp_path / "data").mkdir()
+    load_iris(as_frame=True).frame.to_csv("data/iris.csv", index=False)
+    assert plan_study(yaml.safe_load(config)).of_rule("pruning_section")
 
 
 def test_every_link_of_the_manual_leads_somewhere():
