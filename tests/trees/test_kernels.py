@@ -8,6 +8,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from tests.support.boosted import made, table
 from workflow_lib.trees import models, routing
 from workflow_lib.trees.nodes import nodes_of
+from workflow_lib.trees.rows import AbsentIsMissing
 
 
 def leaf_of(tree, row):
@@ -52,6 +53,22 @@ def test_sparse_rows_with_columns_that_no_tree_tests():
     X = sparse.random(80, 500, 0.05, format="csr", random_state=0, dtype=np.float32)
     forest = RandomForestClassifier(3, random_state=0).fit(X, np.arange(80) % 3)
     assert routing.scores(models.read(forest), X) == pytest.approx(forest.predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, AbsentIsMissing])
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_rows_follow_chains_to_their_leaves(kind, seed, monkeypatch):
+    monkeypatch.setattr(routing, "ROWS_AT_ONCE", 70)
+    monkeypatch.delattr(routing, "_leaves")
+    rng = np.random.default_rng(seed)
+    cells = rng.choice(np.float32([-2, -1, 1, 2, np.nan]), (200, 120))
+    X = kind(np.where(rng.random(cells.shape) < 0.04, cells, 0))
+    X.data[::7] = 0  # Stored zeros, which need not mean the same as absent cells.
+    forest = RandomForestRegressor(4, max_features=0.3, random_state=seed)
+    trees = models.read(forest.fit(X.toarray(), rng.normal(size=200))).trees
+    trees.insert(seed, models.read(forest.fit(X.toarray(), np.ones(200))).trees[0])
+    expected = [[leaf_of(tree, row) for row in X.toarray()] for tree in trees]
+    assert routing.route(trees, X, threads=2).tolist() == expected
 
 
 def test_many_classes_with_mostly_empty_leaves():

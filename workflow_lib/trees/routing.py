@@ -10,8 +10,10 @@ from scipy import sparse
 from workflow_lib.core.chunks import CELLS_AT_ONCE
 from workflow_lib.core.compiled import lean_kernel
 from workflow_lib.trees.form import Table, Tree, TreeSum
+from workflow_lib.trees.sparse_routing import Chains
 
 BLOCK = 256
+FEW_ROWS = 100
 MANY_OUTPUTS = 6
 ROWS_AT_ONCE = 8192
 """Few enough to stay in the processor's cache from tree to tree, and enough to hide Python."""
@@ -77,13 +79,12 @@ def route(
 ) -> np.ndarray:
     """Each row's leaf in each tree, of shape (trees, rows). `X` may be sparse."""
     leaves = np.empty((len(trees), X.shape[0]), dtype=np.uint32)
-    trees, X = _narrowed(trees, X)
 
-    def walk(chunk: slice) -> None:
-        for number, reached in enumerate(_leaves(trees, X[chunk], dtype)):
+    def keep(chunk: slice, walks: Iterator[np.ndarray]) -> None:
+        for number, reached in enumerate(walks):
             leaves[number, chunk] = reached
 
-    _for_each_chunk(walk, X, threads)
+    _for_each_chunk(keep, trees, X, dtype, threads)
     return leaves
 
 
@@ -91,15 +92,14 @@ def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
     """What the model says before its link, of shape (rows, outputs)."""
     n_outputs = len(form.base)
     total = np.empty((X.shape[0], n_outputs))
-    trees, X = _narrowed(form.trees, X)
+    trees = form.trees
     is_wide = any(tree.values.shape[1] > 1 for tree in trees)
     thinned = [_sparse_leaves(tree, X.shape[0]) for tree in trees]
 
-    def add(chunk: slice) -> None:
+    def add(chunk: slice, walks: Iterator[np.ndarray]) -> None:
         # What one tree adds to lies together in memory.
         sums = np.zeros((chunk.stop - chunk.start, n_outputs), order="C" if is_wide else "F")
-        walks = zip(trees, thinned, _leaves(trees, X[chunk], form.dtype), strict=True)
-        for tree, thin, reached in walks:
+        for tree, thin, reached in zip(trees, thinned, walks, strict=True):
             if thin is None:
                 outputs = slice(tree.output, tree.output + tree.values.shape[1])
                 sums[:, outputs] += tree.values.take(reached, axis=0)
@@ -107,7 +107,7 @@ def scores(form: TreeSum, X: Table, threads: int = 1) -> np.ndarray:
                 _add_sparse_leaves(*thin, reached, sums)
         total[chunk] = sums
 
-    _for_each_chunk(add, X, threads)
+    _for_each_chunk(add, trees, X, form.dtype, threads)
     if form.averaged:
         total /= form.n_rounds
     total += form.base
@@ -154,14 +154,39 @@ def _narrowed(trees: Sequence[Tree], X: Table) -> tuple[Sequence[Tree], Table]:
     return narrow, X[:, np.flatnonzero(is_tested)]
 
 
-def _for_each_chunk(work: Callable[[slice], None], X: Table, threads: int) -> None:
-    n_rows, n_columns = X.shape
-    held_dense = CELLS_AT_ONCE // max(n_columns, 1)
+def _chains(trees: Sequence[Tree], X: Table) -> Chains | None:
+    """Where they are the quicker way."""
+    if not (sparse.issparse(X) and X.format == "csr" and len(trees) and X.shape[0] >= FEW_ROWS):
+        return None
+    if any(tree.categories_right.size for tree in trees):
+        return None
+    chains = Chains(trees, X)
+    return chains if chains.are_quicker_for(X) else None
+
+
+def _for_each_chunk(
+    work: Callable[[slice, Iterator[np.ndarray]], None],
+    trees: Sequence[Tree],
+    X: Table,
+    dtype: type[np.floating],
+    threads: int,
+) -> None:
+    """Hand `work` each chunk of rows, with their leaves in one tree after another."""
+    chains = _chains(trees, X)
+    if chains is None:
+        trees, X = _narrowed(trees, X)
+
+    def walk(chunk: slice) -> None:
+        rows = X[chunk]
+        work(chunk, chains.leaves(rows, dtype) if chains else _leaves(trees, rows, dtype))
+
+    n_rows = X.shape[0]
+    held_dense = CELLS_AT_ONCE // max(len(trees) if chains else X.shape[1], 1)
     step = max(min(ROWS_AT_ONCE, held_dense, -(-n_rows // threads)), 1)
     chunks = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
     if threads == 1:
         for chunk in chunks:
-            work(chunk)
+            walk(chunk)
         return
     with ThreadPoolExecutor(threads) as workers:
-        list(workers.map(work, chunks))
+        list(workers.map(walk, chunks))
