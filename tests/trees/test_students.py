@@ -44,6 +44,7 @@ TABLES = {
     "list": NUMBERS.tolist(),
     "gaps": np.where(GAP[:, None], np.nan, NUMBERS),
     "sparse": sparse.csc_matrix(NUMBERS * (NUMBERS > 0)),
+    "counts": sparse.csr_matrix((3 * NUMBERS * (NUMBERS > 0)).astype(int)),
     "objects": np.column_stack([NUMBERS.astype(object), TOWNS]),
     "nullable": frame(n=with_gap(np.arange(N)).astype("Int64"), b=GAP),
     "categories": frame(

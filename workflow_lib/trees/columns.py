@@ -40,12 +40,14 @@ class Columns:
     names: list[str]
     has_gaps: bool
     is_sparse: bool = False
+    is_sparse_integers: bool = False
 
     @classmethod
     def of(cls, X: Table) -> "Columns":
         if sparse.issparse(X):
             gaps = bool(np.isnan(X.tocsr().data).any())
-            return cls(None, [CellKind.NUMBER] * X.shape[1], [], gaps, is_sparse=True)
+            kinds, whole = [CellKind.NUMBER] * X.shape[1], X.dtype.kind != "f"
+            return cls(None, kinds, [], gaps, is_sparse=True, is_sparse_integers=whole)
         names = [str(name) for name in getattr(X, "columns", ())]
         if not isinstance(X, pd.DataFrame):
             X = X.to_pandas() if hasattr(X, "to_pandas") else np.asarray(X)

@@ -50,6 +50,8 @@ def encoding_for(library: type[Library], columns: Columns, answers: np.ndarray |
     if columns.is_sparse and not library.takes_sparse:
         every = [("all", "passthrough", slice(0, None))]
         steps.append(("dense", ColumnTransformer(every, sparse_threshold=0)))
+    elif columns.is_sparse_integers and not library.takes_sparse_integers:
+        steps.append(("numbers", _converter()))
     elif not library.takes(columns):
         # Where gaps are not taken, an unknown text must not become one.
         unknown = np.nan if library.takes_gaps else -1
@@ -80,18 +82,21 @@ def _encoder(columns: Columns, unknown: float, answers: np.ndarray | None) -> Co
     spelled = [
         pd.Series(np.asarray(columns.cells(at).to_frame(), dtype=str)[:, 0]) for at in others
     ]
-    # This scaler only converts: unlike "passthrough", it takes booleans and pd.NA.
-    converter = StandardScaler(with_mean=False, with_std=False)
     branches = [
         ("texts", ordinal([columns.cells(at) for at in texts]), texts),
         ("others", make_pipeline(_cast("str"), ordinal(spelled)), others),
-        ("numbers", converter, numbers),
+        ("numbers", _converter(), numbers),
     ]
     branches = [branch for branch in branches if branch[2]]
     # One column at a time, since only a Series turns time zones into UTC.
     times = [(f"date {at}", _seconds("datetime64[s]"), at) for at in dates]
     times += [(f"duration {at}", _seconds("timedelta64[s]"), at) for at in durations]
     return ColumnTransformer([*branches, *times], sparse_threshold=0)
+
+
+def _converter() -> StandardScaler:
+    """It only makes floats: unlike "passthrough", it takes booleans and pd.NA."""
+    return StandardScaler(with_mean=False, with_std=False)
 
 
 def _cast(dtype: str) -> FunctionTransformer:

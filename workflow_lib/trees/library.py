@@ -39,6 +39,7 @@ class Library(ABC):
     boosted: ClassVar[bool] = True
     takes_gaps: ClassVar[bool] = True
     takes_sparse: ClassVar[bool] = True
+    takes_sparse_integers: ClassVar[bool] = True
     takes_labels: ClassVar[bool] = True
     """Whether its classes may be other than 0, 1 and so on."""
 

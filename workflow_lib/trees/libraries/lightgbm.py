@@ -61,6 +61,7 @@ NAMES_OF_EARLY_STOPPING = (
 
 
 class LightGBM(Library):
+    takes_sparse_integers = False
     near_zero = float(np.float32(1e-35))
 
     def __init__(self, model: Model, labels: np.ndarray | None = None) -> None:
