@@ -11,8 +11,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,7 @@ from benchmarks.harness import Labelled, Row, best_seconds
 from benchmarks.rare_classes import BUNDLED
 from workflow_lib.judging.rivals import retrained
 from workflow_lib.judging.tuning import ByteLimit, Training
+from workflow_lib.model_files.pickles import pickled_bytes
 from workflow_lib.shrinking.api import shrink
 
 FIRST_CALL = """
@@ -59,11 +62,17 @@ class Shape:
 
 
 def measure(part: str = "speed") -> Iterator[Row]:
-    """Times are processor seconds on one thread, unless a row is about threads."""
+    """All but the row about threads run on one."""
+    _load_kernels()
+    return speed() if part == "speed" else growth()
+
+
+def _load_kernels() -> None:
     X, y = Shape(100).task()
     for model in (Shape(trees=2).forest(), XGBClassifier(n_estimators=2, n_jobs=1)):
-        shrink(model.fit(X, y), X, y, max_bytes=6000)  # Compiles.
-    return speed() if part == "speed" else growth()
+        shrink(model.fit(X, y), X, y, max_bytes=6000)
+    for X, y in (Shape(300, classes=20).task(), _sparse_task()):
+        shrink(Shape(trees=2).forest().set_params(max_leaf_nodes=40).fit(X, y), X, y, 1)
 
 
 def speed() -> Iterator[Row]:
@@ -93,10 +102,14 @@ def _beside_the_rival(name: str) -> Iterator[Row]:
     y = pd.factorize(table.iloc[:, -1], sort=True)[0]
     boosted = XGBClassifier(n_jobs=1, random_state=0).fit(X, y)
     most = 40_000
-    training = Training(X, y, np.random.default_rng(0))
-    rival, _ = seconds_and_bytes(partial(retrained, boosted, training, ByteLimit(most)))
-    for model in (boosted, Shape().forest().fit(X, y)):
-        ours, _ = seconds_and_bytes(partial(shrink, model, X, y, max_bytes=most, random_state=0))
+
+    def retrain() -> None:
+        retrained(boosted, Training(X, y, np.random.default_rng(0)), ByteLimit(most))
+
+    models = boosted, Shape().forest().fit(X, y)
+    calls = [partial(shrink, model, X, y, max_bytes=most, random_state=0) for model in models]
+    rival, *times = best_seconds(retrain, *calls)
+    for model, ours in zip(models, times, strict=True):
         work = f"{type(model).__name__} on 4,000 rows of {name}, to 40 kB"
         yield Row(work, "a retrained XGBoost", f"{ours:.2f} s against {rival:.2f} s")
 
@@ -104,13 +117,19 @@ def _beside_the_rival(name: str) -> Iterator[Row]:
 def _beside_the_fit(
     work: str, forest: RandomForestClassifier, task: Labelled, tolerance: float | None = None
 ) -> Row:
+    """In a new process, since an old one holds freed memory that would hide the rise."""
+    with ProcessPoolExecutor(1, get_context("spawn"), _load_kernels) as process:
+        measured = process.submit(_fit_and_shrink, forest, task, tolerance).result()
+    return Row(work, "fitting the forest", measured)
+
+
+def _fit_and_shrink(forest: RandomForestClassifier, task: Labelled, tolerance: float | None) -> str:
     """Without a `tolerance`, the forest is shrunk to a hundredth of its bytes."""
     fitting, _ = seconds_and_bytes(partial(forest.fit, *task))
-    most = None if tolerance else len(pickle.dumps(forest)) / 100
+    most = None if tolerance else pickled_bytes(forest) / 100
     call = partial(shrink, forest, *task, max_bytes=most, tolerance=tolerance, random_state=0)
     seconds, memory = seconds_and_bytes(call)
-    measured = f"{seconds:.1f} s against {fitting:.2f} s; {memory / 1e6:.0f} MB more"
-    return Row(work, "fitting the forest", measured)
+    return f"{seconds:.1f} s against {fitting:.2f} s; {memory / 1e6:.0f} MB more"
 
 
 def _sparse_task() -> Labelled:
