@@ -13,15 +13,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workflow_lib.core.compiled import lean_helper, lean_kernel
+from workflow_lib.shrinking.fit import turns
 from workflow_lib.shrinking.fit.base import Budget
 from workflow_lib.shrinking.fit.binned_tree import BinnedTree
 from workflow_lib.shrinking.fit.growing import LeafRules, TreeGrower
 from workflow_lib.shrinking.fit.kernels import add_leaf_values, compact, expanded, project
 from workflow_lib.shrinking.fit.resplitting import Spread, resplit
-from workflow_lib.shrinking.fit.turns import SMALL_TREE, turns_for
 from workflow_lib.shrinking.progress import progress
 from workflow_lib.shrinking.targets.distillation import Targets
 from workflow_lib.trees.form import Tree, TreeSum
+
+SMALL_TREE = 64
+"""In leaves."""
 
 FOCUS = 3.0
 SHARPNESS = 5.0
@@ -31,7 +34,7 @@ REACH = 0.2
 """How far a row's value in a tree is expected to move when the splits are improved."""
 
 MOST_OUTPUTS = 31
-"""With more classes, trees are grown on this many random combinations of them."""
+"""With more classes, each tree is grown once, on this many random combinations of them."""
 
 VALUE_BITS = 10
 """Leaves are short binary fractions, so that files compress."""
@@ -62,9 +65,8 @@ class Averaging:
         leaves = max(budget.leaves_of(count), 2 * count)
         mean = _Mean(self, targets, count)
         n_rows = len(targets.rows)
-        is_small = leaves <= SMALL_TREE * count and len(self.outline.base) <= MOST_OUTPUTS
-        turns = turns_for(budget.effort, is_small, count * n_rows)
-        steps = [(turn, slot) for turn in turns for slot in range(count)]
+        plan = turns.turns_for(self._usual_turns(leaves / count), budget.effort, count * n_rows)
+        steps = [(turn, slot) for turn in plan for slot in range(count)]
         with ThreadPoolExecutor(self.threads) as workers:
             for turn, slot in progress(steps, "Growing trees"):
                 mean.use_rows(int(turn.share * n_rows))
@@ -73,6 +75,13 @@ class Averaging:
                 else:
                     mean.resplit(slot, workers.map if self.threads > 1 else None)
         return replace(self.outline, trees=mean.trees(), base=0 * self.outline.base)
+
+    def _usual_turns(self, leaves_per_tree: float) -> tuple[turns.Turn, ...]:
+        if len(self.outline.base) > MOST_OUTPUTS:
+            return turns.FOR_LARGE_TREES
+        if self.leaf_form:
+            return turns.FOR_COARSE_LEAVES
+        return turns.FOR_SMALL_TREES if leaves_per_tree <= SMALL_TREE else turns.FOR_LARGE_TREES
 
 
 def tree_count(budget: Budget, regression: bool) -> int:

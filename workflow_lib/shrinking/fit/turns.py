@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 from workflow_lib.shrinking.fit.base import Effort
 
-SMALL_TREE = 64
-"""Trees with up to this many leaves gain from being grown again, and larger ones hardly."""
-
 MUCH_WORK = 8_000_000
 """In trees times rows."""
 
@@ -21,14 +18,26 @@ class Turn(NamedTuple):
 GROW = Turn(regrows=True)
 IMPROVE = Turn(regrows=False)
 
+FOR_LARGE_TREES = (GROW, IMPROVE, IMPROVE)
+"""They gain more from rows than from being grown again."""
 
-def turns_for(effort: Effort, trees_are_small: bool, work: int) -> list[Turn]:
+FOR_SMALL_TREES = (
+    *(Turn(regrows, share) for share in (0.2, 0.2, 0.5) for regrows in (True, False)),
+    IMPROVE,
+    IMPROVE,
+)
+"""The early turns only share out the work among the trees, which few rows can show."""
+
+FOR_COARSE_LEAVES = (*(GROW, IMPROVE) * 3, IMPROVE, IMPROVE)
+"""Each tree must make up for the others' rounding, which takes all rows and several turns."""
+
+
+def turns_for(usual: tuple[Turn, ...], effort: Effort, work: int) -> tuple[Turn, ...]:
+    """The `usual` turns, or fewer for a fit that hurries or would take long."""
     if effort is Effort.TO_WEIGH:
-        return [GROW]
-    if effort is Effort.TO_REHEARSE or work > MUCH_WORK:
-        return [GROW, IMPROVE] * (2 if trees_are_small else 1)
-    if not trees_are_small:
-        return [GROW, IMPROVE, IMPROVE]
-    # The early turns only share out the work among the trees, which few rows can show.
-    early = [Turn(regrows, share) for share in (0.2, 0.2, 0.5) for regrows in (True, False)]
-    return [*early, IMPROVE, IMPROVE]
+        return (GROW,)
+    if work > MUCH_WORK:
+        return GROW, IMPROVE
+    if effort is Effort.TO_REHEARSE:
+        return (GROW, IMPROVE) * (1 if usual is FOR_LARGE_TREES else 2)
+    return usual
