@@ -151,11 +151,10 @@ start_cluster
 # The manual's commands name an account that is not here, so they are only planned.
 mkdir "$scratch/manual"
 cd "$scratch/manual"
-echo 'datasets: [iris]' > config.yaml
 sed -e :join -e '/\\$/{N; s/\\\n//; b join}' "$checkout/docs/clusters.md" |
     grep '^ensprune run --profile slurm' > commands
 while read -r -u 3 command; do
-    on_cluster bash -c "$command --slurm-status-command squeue --dry-run --quiet"
+    on_cluster bash -c "${command/dep-paper/dep-paper datasets=[iris]} --slurm-status-command squeue --dry-run --quiet"
 done 3< commands
 
 study local on_cluster ensprune run --config "$methods"
