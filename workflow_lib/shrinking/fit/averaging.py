@@ -73,7 +73,7 @@ class Averaging:
                 if turn.regrows:
                     mean.regrow(slot, (leaves + slot) // count)
                 else:
-                    mean.resplit(slot, workers.map if self.threads > 1 else None)
+                    mean.resplit(slot, workers.map if self.threads > 1 else map)
         return replace(self.outline, trees=mean.trees(), base=0 * self.outline.base)
 
     def _usual_turns(self, leaves_per_tree: float) -> tuple[turns.Turn, ...]:
@@ -142,7 +142,7 @@ class _Mean:
         even = np.full((len(tree.values), n_outputs), 1 / n_outputs)
         self._put(slot, self._refitted(replace(tree, values=even), aims, weights))
 
-    def resplit(self, slot: int, spread: Spread | None) -> None:
+    def resplit(self, slot: int, spread: Spread) -> None:
         """Improve the splits and leaves of the tree that is there. Constraints fix its splits."""
         aims, weights = self._aims(slot, REACH)
         tree = self._grown[slot]

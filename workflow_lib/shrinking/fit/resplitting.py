@@ -4,7 +4,7 @@ This is tree alternating optimisation (Carreira-Perpiñán and Tavallali, 2018).
 chosen as if its children were leaves; here it is chosen for the subtrees that they became.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from workflow_lib.shrinking.targets.binned_rows import BinnedRows
 SEARCHED_ROWS = 32_768
 """A larger node chooses its split on this many of its rows, which are in random order."""
 
-LARGEST_SUBTREE = 0.6
+LARGEST_SUBTREE = 0.2
+"""The share of a tree's splits that one thread takes at a time."""
 
 Spread = Callable[[Callable[[np.ndarray], None], list[np.ndarray]], Iterable[None]]
 """Like `map`."""
@@ -53,7 +54,7 @@ def resplit(
     rows: BinnedRows,
     targets: np.ndarray,
     weights: np.ndarray,
-    spread: Spread | None = None,
+    spread: Spread = map,
 ) -> BinnedTree:
     """The tree with better splits, from the root down. A split stays unless another fits better.
 
@@ -81,28 +82,26 @@ def resplit(
         cells = rows.codes, rows.usual, rows.listed, rows.ends
         _resplit(chosen, *cells, rows.bins.starts, coded, splits, losses, leaves, work)
 
-    if spread is None:
-        improve(np.arange(len(tree.column)))
-    else:
-        top, *subtrees = _subtrees(tree.children)
-        improve(top)
-        list(spread(improve, subtrees))
+    # One thread too takes a subtree at a time, whose rows then stay in the processor's cache.
+    for wave in _waves(tree.children):
+        list(spread(improve, wave))
     return replace(tree, column=splits.column, sides=splits.sides, leaves=leaves)
 
 
-def _subtrees(children: np.ndarray) -> list[np.ndarray]:
-    """The splits at the top, and then those of each subtree below them, the largest first."""
+def _waves(children: np.ndarray) -> Iterator[list[np.ndarray]]:
+    """Groups of splits that share no row: the top ones level by level, and then whole subtrees."""
     pairs = children.tolist()
-    sizes = [1] * len(pairs)
+    below = [[split] for split in range(len(pairs))]
     for split in reversed(range(len(pairs))):
-        sizes[split] += sum(sizes[child] for child in pairs[split] if child >= 0)
-    roots = np.full(len(pairs), -1)
-    for split, pair in enumerate(pairs):
-        if roots[split] < 0 and sizes[split] <= LARGEST_SUBTREE * len(pairs):
-            roots[split] = split
-        roots[[child for child in pair if child >= 0]] = roots[split]
-    below = [np.flatnonzero(roots == root) for root in np.unique(roots[roots >= 0])]
-    return [np.flatnonzero(roots < 0), *sorted(below, key=len, reverse=True)]
+        for child in pairs[split]:
+            below[split] += below[child] if child >= 0 else []
+    level, subtrees = [0] if pairs else [], []
+    while level:
+        top = [split for split in level if len(below[split]) > LARGEST_SUBTREE * len(pairs)]
+        subtrees += [np.array(below[split]) for split in level if split not in top]
+        yield [np.array([split]) for split in top]
+        level = [child for split in top for child in pairs[split] if child >= 0]
+    yield sorted(subtrees, key=len, reverse=True)
 
 
 @lean_kernel
